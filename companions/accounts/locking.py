@@ -1,0 +1,48 @@
+"""Every write about a person happens under the lock on their row."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Literal
+
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from companions.accounts.models import Person
+from companions.errors import NotFound
+
+Counter = Literal["epoch", "last_number", "revision", "memory_revision"]
+GUARDED = ("epoch", "last_number", "revision", "memory_revision", "memory_enabled")
+
+
+class Stale(Exception):
+    """Something was deleted, or the switch moved, since the worker read what it is about to write."""
+
+
+@contextmanager
+def locked(person: Person) -> Iterator[Person]:
+    """A transaction that holds the person's row, and brings `person`'s counters and switch up to date."""
+    with transaction.atomic():
+        row = Person.objects.select_for_update(no_key=True).filter(pk=person.pk).values_list(*GUARDED).first()
+        if row is None:
+            raise NotFound(_("No such person."))
+        for name, value in zip(GUARDED, row, strict=True):
+            setattr(person, name, value)
+        yield person
+
+
+@contextmanager
+def unchanged(person: Person) -> Iterator[Person]:
+    """`locked`, for results computed outside the lock: raises `Stale` if the epoch has moved since."""
+    epoch = person.epoch
+    with locked(person):
+        if person.epoch != epoch:
+            raise Stale
+        yield person
+
+
+def raise_counter(person: Person, counter: Counter, by: int = 1) -> int:
+    """Under the lock only. Returns the new value."""
+    value: int = getattr(person, counter) + by
+    setattr(person, counter, value)
+    Person.objects.filter(pk=person.pk).update(**{counter: value})
+    return value

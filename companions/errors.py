@@ -1,0 +1,26 @@
+"""Refusals that every door turns into its own kind of answer."""
+
+
+class Refusal(Exception):
+    status = 400
+    field = ""
+
+
+class Invalid(Refusal):
+    status = 422
+
+    def __init__(self, field: str, message: str) -> None:
+        super().__init__(f"{field}: {message}")
+        self.field, self.message = field, message
+
+
+class Forbidden(Refusal):
+    status = 403
+
+
+class NotFound(Refusal):
+    status = 404
+
+
+class Unavailable(Refusal):
+    status = 503
