@@ -1,0 +1,100 @@
+"""Where converted models are kept, and how one gets there from the hub or from a folder."""
+
+import hashlib
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from filelock import FileLock
+
+_LAYOUT = 1
+_FILES = [
+    "config.json",
+    "model.safetensors",
+    "tokenizer.json",
+    "sentencepiece.bpe.model",
+    "sentence_bert_config.json",
+    "1_Pooling/config.json",
+]
+_FETCH_SECONDS = 3600
+
+
+class ModelError(Exception):
+    """The model cannot be had or is of a kind that we cannot run."""
+
+
+def cache_dir() -> Path:
+    if override := os.environ.get("MEMORY_ADMIN_CACHE_DIR"):
+        return Path(override).expanduser()
+    if sys.platform == "darwin":
+        return Path.home() / "Library" / "Caches" / "memory-admin"
+    base = os.environ.get("LOCALAPPDATA" if sys.platform == "win32" else "XDG_CACHE_HOME")
+    return Path(base or Path.home() / ".cache") / "memory-admin"
+
+
+def converted_folder(source: str) -> Path:
+    """Where the converted model is or will be. The folder appears whole or not at all."""
+    identity = f"{_LAYOUT} {source}"
+    weights = Path(source).expanduser() / "model.safetensors"
+    if weights.is_file():
+        identity = f"{_LAYOUT} {weights.resolve()} {weights.stat().st_size} {weights.stat().st_mtime_ns}"
+    label = re.sub(r"[^\w.-]", "_", Path(source).name)[:60]
+    return cache_dir() / "models" / f"{label}-{hashlib.sha256(identity.encode()).hexdigest()[:10]}"
+
+
+def obtain(source: str) -> Path:
+    """The converted model, fetched and converted first if this is its first use on this machine."""
+    target = converted_folder(source)
+    if not target.is_dir():
+        # Converting takes about a gigabyte for a moment, which a child process hands back in full.
+        child = subprocess.run(
+            [sys.executable, "-m", __name__, source],
+            env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path), "HF_HUB_DISABLE_PROGRESS_BARS": "1"},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=_FETCH_SECONDS,
+        )
+        if not target.is_dir():
+            raise ModelError(child.stdout.strip() or f"the conversion ended with status {child.returncode}")
+    return target
+
+
+def _install(source: str) -> None:
+    from companions.language.neural.conversion import convert
+
+    target = converted_folder(source)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{target}.lock"):
+        if target.is_dir():
+            return
+        draft = Path(f"{target}.draft")
+        shutil.rmtree(draft, ignore_errors=True)
+        draft.mkdir()
+        try:
+            convert(_original(source), draft)
+            draft.rename(target)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+
+
+def _original(source: str) -> Path:
+    folder = Path(source).expanduser()
+    if folder.is_dir():
+        return folder
+    if not re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?", source):
+        raise ModelError("it is neither a folder nor the name of a model on the hub")
+    from huggingface_hub import snapshot_download
+
+    return Path(snapshot_download(source, allow_patterns=_FILES))
+
+
+if __name__ == "__main__":
+    try:
+        _install(sys.argv[1])
+    except Exception as error:
+        print(f"{type(error).__name__}: {error}")
+        sys.exit(1)

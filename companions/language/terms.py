@@ -1,0 +1,136 @@
+"""The words of a text that carry its subject, and the stems by which they are compared."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from companions.language.lexicon import LEXICONS
+from companions.language.stemming import stem_of
+
+MAX_WORD = 64
+"""A longer run of letters is a hash or an encoded blob, and only its start is compared."""
+
+# Thai, Lao, Myanmar, Khmer, kana, Han, and Hangul (which glues particles to its words).
+_UNSPACED = (
+    "\u0e01-\u0eff\u1000-\u109f\u1780-\u17d3\u3041-\u30fa\u30fc-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7a3"
+    "\uf900-\ufaff\uff66-\uff9f\U00020000-\U0002fa1f"
+)
+# Combining marks are not \w, yet belong to their word: accents, Hebrew and Arabic points, Indic vowel signs.
+_MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0981-\u0dff"
+_LETTER = rf"[^\W_{_UNSPACED}]"
+_TOKEN = re.compile(rf"([{_UNSPACED}]+)|{_LETTER}++(?:[{_MARKS}]++{_LETTER}*+)*+(?:(?<=[nN])['’][tT]\b)?")
+_ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u064b-\u065f]")
+_PLAIN_LETTERS = str.maketrans(
+    {"ø": "o", "œ": "oe", "æ": "ae", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "ı": "i", "’": "'", "‘": "'"}
+)
+
+
+class Term(NamedTuple):
+    stem: str
+    word: str
+    start: int
+    end: int
+
+
+class _Word(NamedTuple):
+    stem: str
+    stop_in: tuple[str, ...]
+    content_in: tuple[str, ...]
+
+
+def fold(text: str) -> str:
+    """The text without case or accents. Its length may differ."""
+    if text.isascii():
+        return text.lower()
+    plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
+    return unicodedata.normalize("NFC", plain).translate(_PLAIN_LETTERS)
+
+
+_STOP_WORDS = {language: frozenset(lexicon.stop_words.split()) for language, lexicon in LEXICONS.items()}
+_LOOKALIKES = {language: frozenset(map(fold, lexicon.lookalikes.split())) for language, lexicon in LEXICONS.items()}
+_ACCENTED_LOOKALIKES = frozenset(
+    word for lexicon in LEXICONS.values() for word in lexicon.lookalikes.split() if not word.isascii()
+)
+
+
+def content_terms(text: str) -> list[Term]:
+    """The words of `text` in order, less the stop words. Scripts without spaces give overlapping pairs."""
+    terms = []
+    language = None
+    for match in _TOKEN.finditer(text):
+        if match.lastindex:
+            terms.extend(_bigrams(match.group(), match.start()))
+            continue
+        typed = match.group().lower()
+        word = _look_up(typed[:MAX_WORD])
+        if word.stop_in:
+            if not word.content_in:
+                continue
+            if language is None:
+                language = guess_language(text, default="")
+            if not _is_content(word, language, alone=len(typed) == len(text.strip())):
+                continue
+        terms.append(Term(word.stem, typed, *match.span()))
+    return terms
+
+
+def stems(text: str) -> list[str]:
+    return [term.stem for term in content_terms(text)]
+
+
+def guess_language(text: str, default: str = "en") -> str:
+    """English, Spanish or French, by stop words and letters; `default` when nothing tells them apart."""
+    sample = text[:2000].lower()
+    votes = dict.fromkeys(LEXICONS, 0.0)
+    for match in _TOKEN.finditer(sample):
+        word = _look_up(match.group()[:MAX_WORD])
+        if word.stop_in:
+            # "son" or "car" could be either; "the" is English nearly always.
+            readers = word.stop_in + (word.content_in if "en" not in word.stop_in else ())
+            for language in readers:
+                votes[language] += 1 / len(readers)
+    if not sample.isascii():
+        for language, lexicon in LEXICONS.items():
+            votes[language] += 0.75 * min(2, sum(letter in sample for letter in lexicon.letters))
+        if "é" in sample:
+            votes["fr"] += 0.3
+            votes["es"] += 0.2
+    best = max(votes.values())
+    leaders = [language for language, count in votes.items() if count == best]
+    if not best or default in leaders or (len(leaders) > 1 and default not in LEXICONS):
+        return default
+    return leaders[0]
+
+
+def forget_words() -> None:
+    """Empty the cache of stems, which holds words that people typed."""
+    _look_up.cache_clear()
+
+
+@lru_cache(maxsize=40_000)
+def _look_up(typed: str) -> _Word:
+    folded = fold(typed)
+    if folded.endswith("n't"):
+        return _Word(folded, ("en",), ())
+    if typed in _ACCENTED_LOOKALIKES:
+        return _Word(stem_of(folded), (), ())
+    return _Word(
+        stem_of(folded),
+        tuple(language for language, words in _STOP_WORDS.items() if folded in words),
+        tuple(language for language, words in _LOOKALIKES.items() if folded in words),
+    )
+
+
+def _is_content(word: _Word, language: str, *, alone: bool) -> bool:
+    """Settle a word that is a stop word in one language and a content word in another."""
+    if alone:
+        return True
+    return language in word.content_in if language else "en" not in word.stop_in
+
+
+def _bigrams(run: str, offset: int) -> Iterator[Term]:
+    for index in range(max(1, len(run) - 1)):
+        pair = run[index : index + 2]
+        yield Term(unicodedata.normalize("NFKC", pair), pair, offset + index, offset + index + len(pair))
