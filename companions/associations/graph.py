@@ -21,12 +21,12 @@ class Rules:
     """Durations are in lines heard."""
 
     consolidate_every: int = 32
-    grace: int = 128
+    grace: int = 256
     trace_half_life: int = 1024
     rehydrate: bool = True
     max_links: int = 16_000
     max_traces: int = 16_000
-    bridge_degree: int = 16
+    bridge_degree: int = 12
 
     def grace_for(self, repetitions: float) -> float:
         """Each repetition adds more than the one before: 1, 3, 6, 10... times the base grace."""
@@ -111,11 +111,9 @@ class Graph:
         if node is None:
             self.nodes[stem] = Node(word, 1, self.clock)
             return
+        node.word = word
         node.lines += 1
         node.last = self.clock
-        # A capital may only mark the start of a sentence; a name never shows up without one.
-        if word.islower() or not node.word.islower():
-            node.word = word
 
     def _observe(self, one: str, other: str, *, both_known: bool) -> None:
         partners = self.links.get(one)

@@ -35,7 +35,7 @@ class Step(NamedTuple):
     bridge: bool
 
 
-Path = tuple[Step, ...]
+Route = tuple[Step, ...]
 
 
 class Dormant(NamedTuple):
@@ -53,10 +53,15 @@ class Counts(NamedTuple):
     dormant: int
 
 
-def confidence_of(path: Path | None) -> float:
+def confidence_of(path: Route | None) -> float:
     if path is None:
         return 0.0
     return 1.0 if len(path) <= 1 else 0.5 ** sum(step.bridge for step in path)
+
+
+def _reversed(path: Route, *, start: str) -> Route:
+    departures = [start, *(step.stem for step in path[:-1])]
+    return tuple(Step(stem, step.bridge) for stem, step in zip(departures, path, strict=True))[::-1]
 
 
 class Network:
@@ -121,7 +126,7 @@ class Network:
             self._rankings[stem] = [(other, -strength) for strength, _, other in heapq.nsmallest(MAX_RANKED, ranked)]
         return self._rankings[stem]
 
-    def path(self, one: str, other: str) -> Path | None:
+    def path(self, one: str, other: str) -> Route | None:
         """The steps from one term to the other over the fewest bridges, or None if nothing connects them."""
         if not (self.knows(one) and self.knows(other)):
             return None
@@ -129,16 +134,22 @@ class Network:
             return ()
         if link := self.links(one).get(other):
             return (Step(other, link.bridge),)
-        return next((paths[other] for paths in self.inferred(one) if other in paths), None)
+        # The search keeps one path to each term, so it can miss from one end what it finds from the other.
+        for forward, backward in zip(self.inferred(one), self.inferred(other), strict=True):
+            if other in forward:
+                return forward[other]
+            if one in backward:
+                return _reversed(backward[one], start=other)
+        return None
 
-    def inferred(self, stem: str) -> Iterator[dict[str, Path]]:
+    def inferred(self, stem: str) -> Iterator[dict[str, Route]]:
         """The terms one bridge away, then those two away. Each level reads a link at most a few times.
 
         A path takes at most one step within a context before, between and after its bridges: two such steps in a row
         would connect terms that merely share a neighbour.
         """
         observed = self.links(stem)
-        shore: dict[str, Path] = {stem: ()}
+        shore: dict[str, Route] = {stem: ()}
         shore |= {other: (Step(other, False),) for other, link in observed.items() if not link.bridge}
         found = {stem, *observed}
         for _ in range(MAX_BRIDGES):
@@ -178,10 +189,10 @@ class Network:
         bridges = sum(link.bridge for _, _, link in graph.each_link())
         return Counts(graph.clock, len(graph.nodes), graph.link_count, bridges, len(graph.traces))
 
-    def _cross(self, shore: Mapping[str, Path]) -> dict[str, Path]:
+    def _cross(self, shore: Mapping[str, Route]) -> dict[str, Route]:
         """Only a bridge between two specific terms carries inference: through a hub, everything would be related."""
         most = self.graph.rules.bridge_degree
-        landed: dict[str, Path] = {}
+        landed: dict[str, Route] = {}
         for start in sorted(shore, key=lambda stem: (len(shore[stem]), stem)):
             links, path = self.links(start), shore[start]
             if len(links) > most and start not in self._related:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
 
-from companions.associations.network import Network, Path, Step, confidence_of
+from companions.associations.network import Network, Route, Step, confidence_of
 
 MAX_CUES = 12
 INFERRING_CUES = 3
@@ -14,7 +14,7 @@ INFERRING_CUES = 3
 class Association:
     cue: str
     stem: str
-    path: Path
+    path: Route
 
     @property
     def confidence(self) -> float:
