@@ -1,0 +1,115 @@
+"""What readers take and give. The same file and options always give the same items in the same order."""
+
+import hashlib
+import re
+import unicodedata
+from dataclasses import dataclass
+from datetime import UTC, datetime, tzinfo
+from typing import Literal
+
+Role = Literal["user", "companion"]
+Kind = Literal["utterance", "action", "document"]
+DateOrder = Literal["day-first", "month-first"]
+
+UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_TYPESET = (("‘", "'"), ("’", "'"), ("“", '"'), ("”", '"'), ("–", "-"), ("—", "-"))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    now: datetime
+    zone: tzinfo = UTC
+    """For times that state no zone."""
+    own_names: tuple[str, ...] = ()
+    """The importing person's user id and name, to find them in a file about several people."""
+    companion_names: tuple[str, ...] = ()
+    format: str = ""
+    encoding: str = ""
+    date_order: DateOrder | None = None
+    user: str = ""
+    speaker: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Thread:
+    id: str
+    title: str = ""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Line:
+    thread: Thread
+    id: str
+    role: Role
+    text: str
+    at: datetime | None
+    kind: Kind = "utterance"
+    speaker: str = ""
+    off_record: bool = False
+    attachment: bool = False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Fact:
+    id: str
+    text: str
+    at: datetime | None
+
+
+@dataclass(frozen=True, slots=True)
+class Skipped:
+    reason: str
+    count: int = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Notice:
+    """Something the owner should know about what was imported."""
+
+    reason: str
+    count: int = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Pause:
+    """Nothing yet: lets the caller end its batch in the middle of a long record."""
+
+
+Item = Line | Fact | Skipped | Notice | Pause
+
+
+def storable(text: str) -> tuple[str, int]:
+    """The text with NULs and lone surrogates replaced, and how many there were."""
+    return UNSTORABLE.subn("\ufffd", text)
+
+
+def stable_id(*parts: object) -> str:
+    """A digest of the parts that does not depend on how an editor saved accents, spaces, quotes or line ends."""
+    digest = hashlib.blake2b(digest_size=16)
+    for part in parts:
+        text = unicodedata.normalize("NFKC", str(part))
+        for typeset, typed in _TYPESET:
+            text = text.replace(typeset, typed)
+        data = " ".join(text.split()).encode("utf-8", "surrogatepass")
+        digest.update(b"%d:%b" % (len(data), data))
+    return digest.hexdigest()
+
+
+def text_of(value: object) -> str:
+    """A field that should be text; numbers count, as ids and one-word answers are often saved as numbers."""
+    if isinstance(value, str):
+        return value
+    return str(value) if isinstance(value, int | float) and not isinstance(value, bool) else ""
+
+
+def label_of(value: object) -> str:
+    """A field that holds one of a few fixed words."""
+    return unicodedata.normalize("NFKC", text_of(value)).strip(" .").lower()
+
+
+def object_of(value: object) -> dict:
+    return value if isinstance(value, dict) else {}
+
+
+def is_true(value: object) -> bool:
+    return value is True or label_of(value) in ("true", "1", "yes")
