@@ -12,6 +12,7 @@ from companions.accounts.models import Person
 from companions.associations.hearing import terms_of
 from companions.associations.models import Declaration
 from companions.associations.network import Declared
+from companions.conversations.cast import companions_of
 from companions.conversations.models import Companion
 from companions.errors import Invalid, NotFound
 from companions.language.secrets import holds_secret
@@ -50,8 +51,9 @@ def export_declared(person: Person) -> list[dict[str, str]]:
 
 def restore_declared(person: Person, rows: Iterable[Any]) -> int:
     """Bring back exported rows, passing over those that could not be declared today. Returns how many are new."""
-    within_reach = Companion.objects.filter(Q(owner=person) | Q(owner=None), organization_id=person.organization_id)
-    by_slug = {companion.slug: companion for companion in sorted(within_reach, key=lambda one: one.owner_id or 0)}
+    by_slug = {
+        companion.slug: companion for companion in sorted(companions_of(person), key=lambda one: one.owner_id or 0)
+    }
     with locked(person):
         before = person.declarations.count()
         for row in rows:
@@ -96,5 +98,5 @@ def _store(person: Person, companion: Companion, kind: str, term: str, other: st
 def _one_term(field: str, text: str) -> tuple[str, str]:
     terms = terms_of(text)
     if len(terms) != 1:
-        raise Invalid(field, _("Give one word, and not a filler such as “the”."))
+        raise Invalid(field, _("Give one word, and not a filler such as “and”."))
     return terms[0]

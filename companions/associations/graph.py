@@ -4,9 +4,9 @@ Time is counted in lines heard, and consolidation falls on fixed counts, so the 
 lines alone, however they were batched or restored.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 Pair = tuple[str, str]
 Heard = Sequence[tuple[str, str]]
@@ -14,6 +14,7 @@ Heard = Sequence[tuple[str, str]]
 
 WINDOW = 4
 FAINTEST = 0.5
+_NONE: Mapping[str, Any] = {}
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,14 +36,17 @@ class Rules:
 
 @dataclass(slots=True)
 class Node:
+    stem: str
     word: str
     lines: int
     last: int
 
 
-@dataclass(slots=True)
-class Link:
-    """Two terms that co-occurred. Unless it is a bridge, it is a context that both belong to."""
+class Link(NamedTuple):
+    """Two terms that co-occurred. Unless it is a bridge, it is a context that both belong to.
+
+    Most pairs of a line are alike, so they share one value, and a pair costs little more than its dictionary entries.
+    """
 
     strength: float
     repetitions: float
@@ -80,9 +84,11 @@ class Graph:
     rules: Rules = Rules()
     clock: int = 0
     nodes: dict[str, Node] = field(default_factory=dict)
+    # A link is entered under both its terms, a trace under the lesser one only.
     links: dict[str, dict[str, Link]] = field(default_factory=dict)
-    traces: dict[Pair, Trace] = field(default_factory=dict)
+    traces: dict[str, dict[str, Trace]] = field(default_factory=dict)
     link_count: int = 0
+    trace_count: int = 0
 
     def hear(self, line: Heard) -> None:
         self.clock += 1
@@ -90,48 +96,47 @@ class Graph:
         known = {stem for stem in words if stem in self.nodes}
         for stem, word in words.items():
             self._meet(stem, word)
-        for one, other in pairs_in([stem for stem, _ in line]):
-            self._observe(one, other, both_known=one in known and other in known)
+        first_time = {bridge: self._observed(0.0, 0.0, bridge, 0) for bridge in (False, True)}
+        # The nodes' own strings become the keys, so that a stem is held once.
+        for one, other in pairs_in([self.nodes[stem].stem for stem, _ in line]):
+            if link := self.links.get(one, _NONE).get(other):
+                self._set(one, other, self._observed(link.strength, link.repetitions, link.bridge, link.lapses))
+                continue
+            dormant = other in self.traces.get(one, _NONE)
+            self._set(one, other, self._wake(one, other) if dormant else first_time[one in known and other in known])
+            self.link_count += 1
         if self.clock % self.rules.consolidate_every == 0:
             self._consolidate()
 
     def each_link(self) -> Iterator[tuple[str, str, Link]]:
-        for one, partners in self.links.items():
-            for other, link in partners.items():
-                if one < other:
-                    yield one, other, link
+        return ((a, b, link) for a, partners in self.links.items() for b, link in partners.items() if a < b)
 
-    def attach(self, one: str, other: str, link: Link) -> None:
-        self.links.setdefault(one, {})[other] = link
-        self.links.setdefault(other, {})[one] = link
-        self.link_count += 1
+    def each_trace(self) -> Iterator[tuple[str, str, Trace]]:
+        return ((a, b, trace) for a, partners in self.traces.items() for b, trace in partners.items())
 
     def _meet(self, stem: str, word: str) -> None:
         node = self.nodes.get(stem)
         if node is None:
-            self.nodes[stem] = Node(word, 1, self.clock)
-            return
-        node.word = word
-        node.lines += 1
-        node.last = self.clock
+            self.nodes[stem] = Node(stem, word, 1, self.clock)
+        else:
+            node.word, node.lines, node.last = word, node.lines + 1, self.clock
 
-    def _observe(self, one: str, other: str, *, both_known: bool) -> None:
-        partners = self.links.get(one)
-        link = partners.get(other) if partners else None
-        if link is None:
-            link = self._born(self.traces.pop((one, other), None), both_known=both_known)
-            self.attach(one, other, link)
-        link.strength += 1
-        link.repetitions += 1
-        link.last = self.clock
-        link.safe_until = self.clock + self.rules.grace_for(link.repetitions)
+    def _observed(self, strength: float, repetitions: float, bridge: bool, lapses: int) -> Link:
+        """A link in this state, after one more observation."""
+        safe_until = self.clock + self.rules.grace_for(repetitions + 1)
+        return Link(strength + 1, repetitions + 1, self.clock, safe_until, bridge, lapses)
 
-    def _born(self, trace: Trace | None, *, both_known: bool) -> Link:
-        if trace is None:
-            return Link(0.0, 0.0, 0, 0.0, bridge=both_known)
+    def _wake(self, one: str, other: str) -> Link:
+        trace = self.traces[one][other]
+        _remove(self.traces, one, other)
+        self.trace_count -= 1
         kept = 0.5 ** ((self.clock - trace.last) / self.rules.trace_half_life) if self.rules.rehydrate else 0.0
         head_start = round(trace.repetitions * kept, 3)
-        return Link(head_start, head_start, 0, 0.0, trace.bridge, trace.lapses)
+        return self._observed(head_start, head_start, trace.bridge, trace.lapses)
+
+    def _set(self, one: str, other: str, link: Link) -> None:
+        self.links.setdefault(one, {})[other] = link
+        self.links.setdefault(other, {})[one] = link
 
     def _consolidate(self) -> None:
         self._fade()
@@ -149,40 +154,53 @@ class Graph:
             for other, link in partners.items()
             if link.safe_until < clock and one < other
         ]
+        halved = {link: link._replace(strength=link.strength / 2) for link in {link for _, _, link in overdue}}
         for one, other, link in overdue:
-            link.strength /= 2
-            if link.strength < FAINTEST:
-                self._put_to_sleep(one, other, link)
+            self._set(one, other, halved[link])
+        self._put_to_sleep([(one, other) for one, other, link in overdue if halved[link].strength < FAINTEST])
 
     def _shed_links(self) -> None:
         """Over the limit, the links nearest the end of their grace go dormant early."""
         if self.link_count > self.rules.max_links:
-            nearest = sorted((link.safe_until, one, other) for one, other, link in self.each_link())
-            for _, one, other in nearest[: self.link_count - _with_room(self.rules.max_links)]:
-                self._put_to_sleep(one, other, self.links[one][other])
+            ranked = [(link.safe_until, one, other) for one, other, link in self.each_link()]
+            self._put_to_sleep(_lowest(ranked, limit=self.rules.max_links))
 
     def _shed_traces(self) -> None:
         """Over the limit, the least repeated traces go, the oldest first."""
-        if len(self.traces) > self.rules.max_traces:
-            faintest = sorted((trace.repetitions, trace.last, key) for key, trace in self.traces.items())
-            for _, _, key in faintest[: len(self.traces) - _with_room(self.rules.max_traces)]:
-                del self.traces[key]
+        if self.trace_count > self.rules.max_traces:
+            ranked = [((trace.repetitions, trace.last), one, other) for one, other, trace in self.each_trace()]
+            for one, other in _lowest(ranked, limit=self.rules.max_traces):
+                _remove(self.traces, one, other)
+                self.trace_count -= 1
 
     def _shed_nodes(self) -> None:
-        traced = {stem for key in self.traces for stem in key}
-        for stem in self.nodes.keys() - self.links.keys() - traced:
+        mentioned = set(self.links).union(self.traces, *self.traces.values())
+        for stem in self.nodes.keys() - mentioned:
             if self.clock - self.nodes[stem].last > self.rules.grace:
                 del self.nodes[stem]
 
-    def _put_to_sleep(self, one: str, other: str, link: Link) -> None:
-        for near, far in ((one, other), (other, one)):
-            del self.links[near][far]
-            if not self.links[near]:
-                del self.links[near]
-        self.link_count -= 1
-        self.traces[one, other] = Trace(link.repetitions, link.last, link.bridge, link.lapses + 1)
+    def _put_to_sleep(self, pairs: list[Pair]) -> None:
+        traces: dict[Link, Trace] = {}
+        for one, other in pairs:
+            link = self.links[one][other]
+            if link not in traces:
+                traces[link] = Trace(link.repetitions, link.last, link.bridge, link.lapses + 1)
+            self.traces.setdefault(one, {})[other] = traces[link]
+            _remove(self.links, one, other)
+            _remove(self.links, other, one)
+        self.link_count -= len(pairs)
+        self.trace_count += len(pairs)
 
 
-def _with_room(limit: int) -> int:
-    """Shedding goes below the limit, so that the next consolidation seldom has to sort again."""
-    return limit * 3 // 4
+def _remove(table: dict[str, dict[str, Any]], one: str, other: str) -> None:
+    del table[one][other]
+    if not table[one]:
+        del table[one]
+
+
+def _lowest(ranked: list[tuple[Any, str, str]], *, limit: int) -> list[Pair]:
+    """The pairs to shed. It goes well below the limit, so that the next consolidation seldom has to sort again."""
+    excess = len(ranked) - limit * 3 // 4
+    cut = sorted([rank for rank, _, _ in ranked])[excess - 1]
+    below = [(one, other) for rank, one, other in ranked if rank < cut]
+    return below + sorted((one, other) for rank, one, other in ranked if rank == cut)[: excess - len(below)]

@@ -18,8 +18,8 @@ from companions.associations.network import Declared, Network
 NEAR = 32
 # From this many lines behind, loading a snapshot beats replaying.
 FAR = 512
-# Resident bytes, as `python -m benchmarks.associations` measures them. Links include their share of the rankings.
-GRAPH_BYTES, NODE_BYTES, LINK_BYTES, TRACE_BYTES, DECLARED_BYTES = 2000, 400, 330, 260, 1500
+# Resident bytes, from tracemalloc. Nodes include their rankings, traces the room that links left in dictionaries.
+GRAPH_BYTES, NODE_BYTES, LINK_BYTES, TRACE_BYTES, DECLARED_BYTES = 2000, 600, 110, 180, 1500
 
 
 @dataclass
@@ -40,7 +40,7 @@ class Live:
             GRAPH_BYTES
             + NODE_BYTES * len(graph.nodes)
             + LINK_BYTES * graph.link_count
-            + TRACE_BYTES * len(graph.traces)
+            + TRACE_BYTES * graph.trace_count
             + DECLARED_BYTES * len(self.declared)
         )
 

@@ -6,7 +6,7 @@ history and can be taken back without a rebuild.
 
 import heapq
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from companions.associations.graph import Graph, Link
@@ -77,7 +77,7 @@ class Network:
         self._names: dict[str, list[str]] = {}
         self._related: dict[str, set[str]] = {}
         self._merged: dict[str, dict[str, Link]] = {}
-        self._rankings: dict[str, list[tuple[str, float]]] = {}
+        self._rankings: dict[str, list[str]] = {}
         declared = list(declared)
         for item in declared:
             self._words |= {item.stem: item.word, item.other_stem: item.other_word}
@@ -116,14 +116,14 @@ class Network:
             self._merged[stem] = self._merge(stem)
         return self._merged[stem]
 
-    def strongest(self, stem: str) -> list[tuple[str, float]]:
-        """A term's observed partners with their strength; among equals, the one said more often first."""
+    def strongest(self, stem: str) -> list[str]:
+        """A term's observed partners by strength; among equals, the one said more often first."""
         if stem not in self._rankings:
             if len(self._rankings) >= REMEMBERED_RANKINGS:
                 self._rankings.clear()
             lines = self.lines
             ranked = [(-link.strength, -lines(other), other) for other, link in self.links(stem).items()]
-            self._rankings[stem] = [(other, -strength) for strength, _, other in heapq.nsmallest(MAX_RANKED, ranked)]
+            self._rankings[stem] = [other for _, _, other in sorted(ranked)[:MAX_RANKED]]
         return self._rankings[stem]
 
     def path(self, one: str, other: str) -> Route | None:
@@ -170,7 +170,7 @@ class Network:
             Dormant(
                 self.canonical(b if a in names else a), trace.repetitions, self.graph.clock - trace.last, trace.lapses
             )
-            for (a, b), trace in self.graph.traces.items()
+            for a, b, trace in self.graph.each_trace()
             if (a in names) != (b in names)
         ]
         best: dict[str, Dormant] = {}
@@ -187,7 +187,7 @@ class Network:
     def counts(self) -> Counts:
         graph = self.graph
         bridges = sum(link.bridge for _, _, link in graph.each_link())
-        return Counts(graph.clock, len(graph.nodes), graph.link_count, bridges, len(graph.traces))
+        return Counts(graph.clock, len(graph.nodes), graph.link_count, bridges, graph.trace_count)
 
     def _cross(self, shore: Mapping[str, Route]) -> dict[str, Route]:
         """Only a bridge between two specific terms carries inference: through a hub, everything would be related."""
@@ -216,7 +216,7 @@ class Network:
                 other = self.canonical(partner)
                 if other in merged:
                     twin = merged[other]
-                    link = replace(link, strength=link.strength + twin.strength, bridge=link.bridge and twin.bridge)
+                    link = link._replace(strength=link.strength + twin.strength, bridge=link.bridge and twin.bridge)
                 merged[other] = link
         merged.pop(stem, None)
         for other in self._related.get(stem, ()):

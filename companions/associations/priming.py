@@ -26,7 +26,7 @@ class Association:
 
 
 def observed_with(network: Network, cue: str, *, limit: int) -> list[Association]:
-    return [_observed(network, cue, stem) for stem, _ in network.strongest(cue)[:limit]]
+    return [_observed(network, cue, stem) for stem in network.strongest(cue)[:limit]]
 
 
 def inferred_from(network: Network, cue: str, *, limit: int) -> list[Association]:
@@ -51,8 +51,9 @@ def prime_line(network: Network, stems: Iterable[str], *, limit: int) -> list[As
     votes: dict[str, float] = {}
     main_cue: dict[str, tuple[float, str]] = {}
     for lines, cue in by_rarity:
-        for stem, strength in islice((item for item in network.strongest(cue) if item[0] not in said), limit):
-            vote = strength / (lines + 1)
+        links = network.links(cue)
+        for stem in islice((stem for stem in network.strongest(cue) if stem not in said), limit):
+            vote = links[stem].strength / (lines + 1)
             votes[stem] = votes.get(stem, 0.0) + vote
             main_cue[stem] = max(main_cue.get(stem, (vote, cue)), (vote, cue))
     best = sorted(votes, key=lambda stem: (-votes[stem], -network.lines(stem), stem))[:limit]

@@ -140,7 +140,7 @@ def test_a_line_primes_what_it_does_not_say_and_marks_the_inferred():
 
 def test_the_whole_state_stays_bounded_as_new_words_keep_coming():
     graph = learnt([f"a{n} b{n} c{n}" for n in range(1600)], replace(CRAMPED, grace=5))
-    assert graph.link_count <= 8 and len(graph.traces) <= 6 and len(graph.nodes) <= 2 * (8 + 6)
+    assert graph.link_count <= 8 and graph.trace_count <= 6 and len(graph.nodes) <= 2 * (8 + 6)
 
 
 def test_a_declared_relation_never_fades():
@@ -152,7 +152,9 @@ def test_a_declared_relation_bridges_known_terms_only():
     assert confidence(Graph(), "a", "c", [relation("a", "b"), relation("b", "c")]) == 0
 
 
-@pytest.mark.parametrize("names", [[("car", "auto")], [("auto", "car"), ("car", "auto")], [("car", "x"), ("x", "auto")]])
+@pytest.mark.parametrize(
+    "names", [[("car", "auto")], [("auto", "car"), ("car", "auto")], [("car", "x"), ("x", "auto")]]
+)
 def test_synonyms_share_their_associations(names):
     graph, declared = learnt(["car wheel", "auto garage"]), [relation(*ends, synonym=True) for ends in names]
     asked = (("car", "garage"), ("wheel", "auto"), ("car", "auto"), ("wheel", "garage"))
