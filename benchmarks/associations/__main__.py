@@ -1,0 +1,82 @@
+"""The experiments that could refute the associations. docs/associations.md has their criteria and verdicts.
+
+    python -m benchmarks.associations DATA [EXPERIMENT ...] [--la-caja PYTHON] [--tuning]
+
+DATA holds locomo/*.json and longmemeval.jsonl.gz. PYTHON is that of a virtual environment with la-caja 0.7.0.
+"""
+
+import argparse
+import os
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import django
+from django.core.management import call_command
+
+from benchmarks.associations import histories, hits, structure
+from benchmarks.associations.verdicts import Verdict
+
+ON_THE_GRAPH = ["discrimination", "fidelity", "priming", "rehydration", "growth"]
+ON_THE_PRODUCT = ["ingest", "context", "search"]
+# la-caja slows down as its history grows, so the long history is cut short where it takes part.
+LONG_LINES = 2000
+
+
+def on_the_graph(name: str, data: Path, la_caja: Path | None, tuning: bool) -> Iterator[Verdict]:
+    if name in ("rehydration", "growth"):
+        yield from (hits.rehydration if name == "rehydration" else structure.growth)(
+            histories.joined(data, tuning=tuning)
+        )
+        return
+    corpora = histories.corpora(data, tuning=tuning)
+    corpora["long"] = [histories.History(histories.joined(data, tuning=tuning).texts[:LONG_LINES])]
+    for corpus, group in corpora.items():
+        if name == "priming":
+            yield from hits.priming(corpus, group, la_caja)
+        else:
+            yield from (structure.fidelity if name == "fidelity" else structure.discrimination)(corpus, group)
+
+
+def on_the_product(name: str, data: Path, la_caja: Path | None, tuning: bool) -> Iterator[Verdict]:
+    from benchmarks.associations import ingest
+
+    if name == "ingest":
+        return ingest.rates(histories.corpora(data, tuning=tuning)["LoCoMo"][0], la_caja)
+    from benchmarks.associations import turns
+
+    experiment = {"context": turns.next_line_in_context, "search": turns.widened_search, "llm": turns.next_line_by_llm}
+    return experiment[name](data, tuning=tuning)
+
+
+def main() -> None:
+    known = [*ON_THE_GRAPH, *ON_THE_PRODUCT, "llm"]
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("experiments", nargs="*", help=f"{', '.join(known)}; by default, all but llm")
+    parser.add_argument("--la-caja", type=Path, metavar="PYTHON")
+    parser.add_argument("--tuning", action="store_true", help="use the histories set aside for choosing constants")
+    args = parser.parse_args()
+    names = args.experiments or ON_THE_GRAPH + ON_THE_PRODUCT
+    if unknown := set(names) - set(known):
+        parser.error(f"no such experiment: {', '.join(sorted(unknown))}")
+    with tempfile.TemporaryDirectory() as folder:
+        if not set(names) <= set(ON_THE_GRAPH):
+            open_store(folder)
+        for name in names:
+            run = on_the_graph if name in ON_THE_GRAPH else on_the_product
+            for verdict in run(name, args.data, args.la_caja, args.tuning):
+                print(verdict, flush=True)
+
+
+def open_store(folder: str) -> None:
+    """An empty embedded store, never the one that the environment names."""
+    for name in ("DATABASE_URL", "REDIS_URL"):
+        os.environ.pop(name, None)
+    os.environ.update(MEMORY_ADMIN_DATA_DIR=folder, DJANGO_SETTINGS_MODULE="memory_admin.settings")
+    django.setup()
+    call_command("migrate", verbosity=0)
+
+
+if __name__ == "__main__":
+    main()
