@@ -1,6 +1,6 @@
 """Reading the log, the events and the snapshots, always within a budget of work."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -41,7 +41,7 @@ class Replay:
     graph: Graph = field(default_factory=Graph)
     number: int = 0
 
-    def hear(self, lines: Iterator[Line]) -> None:
+    def hear(self, lines: Iterable[Line]) -> None:
         for line in lines:
             if line.terms:
                 self.graph.hear(line.terms)

@@ -4,14 +4,14 @@ A graph is a function of the lines alone, so a reader may run ahead of the worke
 """
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from companions.accounts.caching import PersonCache
 from companions.accounts.models import Person
 from companions.associations import declarations, journal
-from companions.associations.journal import Budget, Replay
+from companions.associations.journal import Budget, Line, Replay
 from companions.associations.network import Declared, Network
 
 # Up to this many lines behind, one query on the log does it.
@@ -75,13 +75,22 @@ def reading(person: Person, companion_id: int, *, budget: int) -> Iterator[Live]
         yield live
 
 
-def warm(person: Person, companion_ids: set[int], *, budget: int) -> None:
-    """Advance those graphs that this process holds already, so that no turn of chat has to consolidate them."""
-    graphs = _cache.get(person.pk)
-    for companion_id in companion_ids:
-        if graphs and graphs.epoch == person.epoch and companion_id in graphs.by_companion:
-            with reading(person, companion_id, budget=budget):
-                pass
+def pass_on(person: Person, lines: Sequence[Line], *, after: int, through: int) -> None:
+    """Give the graphs of this process all the lines of a span, so that no turn of chat reads or consolidates them."""
+    with _cache_lock:
+        graphs = _cache.get(person.pk)
+        if graphs is None or graphs.epoch != person.epoch:
+            return
+        held = list(graphs.by_companion.items())
+    for companion_id, live in held:
+        with live.lock:
+            reached = live.replay.number
+            if after <= reached < through:
+                if new := [line for line in lines if line.companion_id == companion_id and line.number > reached]:
+                    live.replay.hear(new)
+                    live.network = Network(live.replay.graph, live.declared)
+                live.replay.number = through
+    _weigh(person.pk, graphs)
 
 
 def drop(person_id: int) -> None:

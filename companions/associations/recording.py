@@ -17,12 +17,10 @@ SNAPSHOTS_KEPT = 2
 
 def step(person: Person) -> bool:
     """One bounded batch. False if there was nothing to do, which takes one query to find."""
-    row = (
-        Person.objects.filter(pk=person.pk)
-        .values_list("last_number", "association_progress__number", "association_progress__unchecked")
-        .first()
+    rows = Person.objects.filter(pk=person.pk).values_list(
+        "last_number", "association_progress__number", "association_progress__unchecked"
     )
-    last, number, unchecked = (value or 0 for value in row or (0, 0, 0))
+    last, number, unchecked = (value or 0 for value in next(iter(rows), (0, 0, 0)))
     if unchecked >= CHECK_EVERY:
         _consolidate(person, number)
     elif number < last:
@@ -48,8 +46,7 @@ def _record(person: Person, *, after: int, through: int) -> None:
         unmoved = Progress.objects.filter(person=person, number=after)
         if unmoved.update(number=reached, unchecked=F("unchecked") + len(events)):
             Event.objects.bulk_create(events, batch_size=500)
-    if reached == through:
-        live.warm(person, {event.companion_id for event in events}, budget=BATCH)
+    live.pass_on(person, lines, after=after, through=reached)
 
 
 def _consolidate(person: Person, recorded_through: int) -> None:
