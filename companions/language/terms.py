@@ -21,6 +21,7 @@ _UNSPACED = (
 _MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0981-\u0dff"
 _LETTER = rf"[^\W_{_UNSPACED}]"
 _TOKEN = re.compile(rf"([{_UNSPACED}]+)|{_LETTER}++(?:[{_MARKS}]++{_LETTER}*+)*+(?:(?<=[nN])['’][tT]\b)?")
+_UNSPACED_START = re.compile(f"[{_UNSPACED}]")
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u064b-\u065f]")
 _PLAIN_LETTERS = str.maketrans(
     {"ø": "o", "œ": "oe", "æ": "ae", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "ı": "i", "’": "'", "‘": "'"}
@@ -78,6 +79,11 @@ def content_terms(text: str) -> list[Term]:
 
 def stems(text: str) -> list[str]:
     return [term.stem for term in content_terms(text)]
+
+
+def is_unspaced(word: str) -> bool:
+    """Whether a term comes from a script without spaces, where a single character can be a word too."""
+    return bool(_UNSPACED_START.match(word))
 
 
 def guess_language(text: str, default: str = "en") -> str:

@@ -26,8 +26,18 @@ LEXICON = Lexicon(
         forget:forgot,forgotten hide:hid,hidden sit:sat stand:stood understand:understood learn:learnt dream:dreamt
         burn:burnt mean:meant shoot:shot hang:hung dig:dug stick:stuck win:won
         child:children man:men woman:women foot:feet tooth:teeth mouse:mice wife:wives knife:knives shelf:shelves
-        wolf:wolves half:halves bus:buses favorite:favourite,favourites color:colour,colours neighbor:neighbour,neighbours
+        wolf:wolves half:halves bus:buses
+        favorite:favourite,favourites color:colour,colours neighbor:neighbour,neighbours
     """,
+    recall_words="""
+        talk say tell mention discuss chat conversation remember remind recall happen previous earlier kind type
+    """,
+    question_words="what when where which who whom whose why how do does did is are was were have has can could",
+    first_person="i me my mine myself",
+    you_said=r"you (?:\w+ )?(?:said|say|told|tell|gave|give|wrote|write|made|(?:recommend|suggest|mention|explain"
+    r"|list|provid|propos|advis|describ|creat|shar)\w*)"
+    r"|your (?:advice|answer|suggestion|recommendation|idea)s?|remind me",
+    asks_when=r"^\W*when|how long|(?:what|which) (?:day|date|month|year)|how many (?:days|weeks|months|years)",
     whole_words="""
         mother brother corner flower shower number career center counter master matter manner dinner summer butter
         letter banner poster tower power paper sweater drawer printer folder shoulder ladder litter timber tender

@@ -24,6 +24,12 @@ LEXICON = Lexicon(
         morir:muere,murio,muerto leer:leyendo,leyo,leido,lei buscar:busque tocar:toque llegar:llegue
         luz:luces pez:peces vez:veces nuez:nueces voz:voces lapiz:lapices pais:paises
     """,
+    recall_words="hablar decir mencionar charlar conversacion recordar acuerdas paso ocurrio hacer tipo",
+    question_words="que cuando donde cual cuales quien quienes como cuanto cuanta cuantos cuantas",
+    first_person="yo me mi mis conmigo",
+    you_said=r"(?:dij|d|recomend|sugir|suger|explic|cont|mencion|propus|escrib|aconsej)[ai]ste|me has \w+"
+    r"|tus? (?:consejo|respuesta|sugerencia|recomendacion|idea)(?:e?s)?|recuerdame",
+    asks_when=r"^\W*cuando|cuanto tiempo|que (?:dia|fecha|mes|ano)|cuant[oa]s (?:dias|semanas|meses|anos)",
     endings="""
         o a ar er ir ado ada ido ida ando iendo amo emo imo an en ast ist aron ieron aba aban abamo ia ian iamo io i
         iar iado iando iaron iaba ara aran aremo aria ars ers irs arm erm irm arlo arla erlo erla irlo irla

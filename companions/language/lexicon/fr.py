@@ -21,6 +21,12 @@ LEXICON = Lexicon(
         journal:journaux hopital:hopitaux jeu:jeux cheveu:cheveux neveu:neveux lieu:lieux genou:genoux bijou:bijoux
         chien:chienne,chiennes chat:chatte
     """,
+    recall_words="parler dit dire discuter mentionner raconter conversation souviens rappelle passe faire genre",
+    question_words="qu quoi quand ou quel quelle quels quelles qui pourquoi comment combien est",
+    first_person="je j me moi mon ma mes",
+    you_said=r"(?:tu (?:m.)?(?:as|avais)|vous (?:m.)?(?:avez|aviez)|m.as.tu|m.avez.vous) \w+"
+    r"|(?:ton|ta|tes) (?:conseil|reponse|suggestion|recommandation|idee)s?|rappelle.moi",
+    asks_when=r"^\W*quand|combien de (?:temps|jours|semaines|mois)|quel(?:le)? (?:jour|date|mois|annee)",
     endings="er ier ir ez ai ait aient eon eai eait erai erait eron eront issent issai issait isson issez",
     short_roots="aim jou lou pay nag fum",
     letters="çœàèùâêîôûëï",

@@ -14,6 +14,21 @@ class Lexicon:
     irregular: str
     """`base:form,form` groups that no ending explains."""
 
+    recall_words: str
+    """Words with which a query points at the conversation itself, rather than at its subject."""
+
+    question_words: str
+    """Words that open a question, typed with or without its mark."""
+
+    first_person: str
+    """Words by which a query is about the one who asks."""
+
+    you_said: str
+    """A pattern for a query about what the companion said."""
+
+    asks_when: str
+    """A pattern for a query that wants a date or a length of time."""
+
     endings: str = ""
     """Inflections, as they are left by the English stemmer (which has taken any final -s or -e)."""
 

@@ -1,0 +1,12 @@
+"""Search over one person's log. See docs/search.md.
+
+`searching` answers a query from the `cache`, which holds an `index` for each person; `indexing` is the worker's
+part. The other modules are pure.
+"""
+
+from companions.conversations.search.cache import drop_cache
+from companions.conversations.search.excerpts import best_excerpt, matched_spans
+from companions.conversations.search.indexing import index_lines, mark_stale
+from companions.conversations.search.searching import Hit, Results, search
+
+__all__ = ["Hit", "Results", "best_excerpt", "drop_cache", "index_lines", "mark_stale", "matched_spans", "search"]

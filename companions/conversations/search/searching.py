@@ -1,0 +1,136 @@
+"""A search of one person's log: the time phrase sets the window, and the words rank inside it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+import numpy as np
+from django.conf import settings
+
+from companions.accounts.models import Person
+from companions.conversations.models import Message
+from companions.conversations.scope import Scope
+from companions.conversations.search.cache import open_index
+from companions.conversations.search.excerpts import best_excerpt
+from companions.conversations.search.query import read_query, subject_stems
+from companions.conversations.search.ranking import RERANKED, Candidate, blend, list_window, rank
+from companions.language.echo import without_context
+from companions.language.encoder import Encoder, peek_encoder
+from companions.language.reranker import Reranker, get_reranker
+from companions.language.terms import guess_language
+from companions.language.time_phrases import TimePhraseError, TimeQuery, Window, parse_query
+
+MAX_QUERY = 2000
+"""Characters of a query that are read."""
+
+
+@dataclass(frozen=True)
+class Hit:
+    message: Message
+    rank: int
+    """From 1. Lines in the window come before those outside it."""
+    in_window: bool
+    """Said in the window, or speaking of it. True for every hit when there is no window."""
+    score: float
+    relevant: bool
+    """Good enough to be put into a prompt unasked."""
+
+
+@dataclass(frozen=True)
+class Results:
+    window: Window | None
+    phrase: str
+    words: str
+    hits: list[Hit]
+    """In time order."""
+    reranked: bool
+    total: int = 0
+    """How many lines matched, of which `hits` are the best."""
+
+
+def search(
+    person: Person,
+    query: str,
+    *,
+    limit: int,
+    now: datetime,
+    effort: Literal["fast", "deep"] = "fast",
+    scope: Scope | None = None,
+    vector: np.ndarray | None = None,
+    lenient: bool = False,
+) -> Results:
+    """The best `limit` lines in `scope`, or in the whole log. `person` must be freshly read: it dates the cache.
+
+    An impossible date raises `TimePhraseError`, unless `lenient`, which reads it as plain words.
+    """
+    asked = _parse(person, query[:MAX_QUERY], now, lenient=lenient)
+    span = (asked.window.start.timestamp(), asked.window.end.timestamp()) if asked.window else None
+    if limit < 1 or not (span or asked.words.strip()):
+        return Results(asked.window, asked.phrase, asked.words, [], reranked=False)
+    listing = span is not None and not subject_stems(asked.words, has_window=True)
+    encoder = peek_encoder(settings.ENCODER)
+    reranker = get_reranker(settings.RERANKER) if effort == "deep" and not listing else None
+
+    with open_index(person, encoder) as index:
+        view = index.view(scope)
+        if span and listing:
+            candidates, total = list_window(index, view, span, limit)
+        else:
+            read = read_query(asked.words, index, view, span=span, encode=_encoding(encoder, vector))
+            candidates, total = rank(index, view, read, max(limit, RERANKED) if reranker else limit)
+
+    messages = _load(person, [candidate.key for candidate in candidates], scope)
+    candidates = [candidate for candidate in candidates if candidate.key in messages]
+    if reranker:
+        candidates = _rerank(reranker, asked.words, candidates, messages)
+    chosen = sorted(candidates[:limit], key=lambda candidate: not candidate.in_window)
+    hits = [
+        Hit(messages[one.key], position, one.in_window or span is None, one.score, one.relevant)
+        for position, one in enumerate(chosen, 1)
+    ]
+    hits.sort(key=lambda hit: (hit.message.at, hit.message.number))
+    return Results(asked.window, asked.phrase, asked.words, hits, reranked=reranker is not None, total=total)
+
+
+def _parse(person: Person, query: str, now: datetime, *, lenient: bool) -> TimeQuery:
+    try:
+        return parse_query(query, now=now.astimezone(person.zone), language=person.language or guess_language(query))
+    except TimePhraseError:
+        if not lenient:
+            raise
+        return TimeQuery(window=None, phrase="", words=query)
+
+
+def _encoding(encoder: Encoder | None, vector: np.ndarray | None) -> Callable[[str], np.ndarray] | None:
+    if encoder is None:
+        return None
+    return lambda words: encoder.encode([words])[0] if vector is None else vector
+
+
+def _load(person: Person, keys: list[int], scope: Scope | None) -> dict[int, Message]:
+    """The rows have the last word: a line deleted or withheld since `person` was read is left out."""
+    if not keys:
+        return {}
+    return {
+        line.pk: line
+        for line in Message.objects.filter(pk__in=keys)
+        if line.person_id == person.pk
+        and (
+            scope is None
+            or scope.allows(
+                line=line.pk, conversation=line.conversation_id, off_record=line.off_record, withheld=line.withheld
+            )
+        )
+    }
+
+
+def _rerank(
+    reranker: Reranker, words: str, candidates: Sequence[Candidate], messages: dict[int, Message]
+) -> list[Candidate]:
+    passages = []
+    for candidate in candidates[:RERANKED]:
+        line = messages[candidate.key]
+        excerpt = best_excerpt(without_context(line.text), words)
+        passages.append(f"{line.speaker}: {excerpt}" if line.speaker else excerpt)
+    return blend(candidates, reranker.score(words, passages).tolist())
