@@ -20,7 +20,7 @@ def utc(text: str) -> datetime:
 
 
 def fits(row: dict[str, str], window: Window | None) -> bool:
-    """Whole days must match, or stop at now. Parts of a day and rolling spans must cover half, and not be much wider."""
+    """Whole days must match, or stop at now. Parts of a day and rolling spans need only be close."""
     if window is None or not row["start"]:
         return window is None and not row["start"]
     start, end = utc(row["start"]), utc(row["end"])

@@ -1,8 +1,9 @@
 """French time words. vocabulary.py describes the format."""
 
-MONTHS = """janvier, janv, jan?; fevrier, fevr, fev; mars?, mar?; avril?, avr; mai?; juin; juillet, juil, juill; aout;
+MONTHS = """janvier, janv, jan?; fevrier, fevr, fev; mars?, mar??; avril, avr; mai; juin; juillet, juil, juill; aout;
     septembre, sept?, sep?; octobre, oct?; novembre, nov; decembre, dec?"""
-WEEKDAYS = "lundi, lun?; mardi, mar?; mercredi, mer?; jeudi, jeu?; vendredi, ven?; samedi, sam?; dimanche, dim?"
+WEEKDAYS = """lundi, lun??; mardi, mar??; mercredi, mer??; jeudi, jeu??; vendredi, ven??; samedi, sam??;
+    dimanche, dim??"""
 NUMBERS = """un, une; deux; trois; quatre; cinq; six; sept; huit; neuf; dix; onze; douze; treize; quatorze; quinze;
     seize; dix sept; dix huit; dix neuf"""
 TENS = """vingt; trente; quarante; cinquante; soixante; septante; quatre vingt, quatre vingts, huitante; nonante;
@@ -46,6 +47,8 @@ WORDS = {
     "units:decade": "decennies",
     "letter:quarter": "t, q",
     "weekend": "week end, weekend, fin de semaine",
+    "weekends": "week ends, weekends",
+    "otherday": "l autre jour",
     "today:0": "aujourd hui, aujourdhui, ce jour",
     "today:-1": "hier",
     "today:-2": "avant hier",
@@ -58,7 +61,7 @@ WORDS = {
     "part:5 12": "matin, matinee",
     "part:11 15": "midi, dejeuner",
     "part:12 18": "apres midi, aprem",
-    "part:17 24": "soir, soiree",
+    "part:16 24": "soir, soiree",
     "part:18 30": "nuit",
     "noon:12": "midi",
     "noon:24": "minuit",
@@ -89,23 +92,32 @@ WORDS = {
     "holiday:easter 49": "pentecote?",
     "holiday:weekday 6 3 6": "fete des peres",
     "which:-2": "avant dernier, avant derniere",
-    "which:-1": "dernier, derniere, derniers, dernieres, precedent, precedente, ce dernier, cette derniere",
+    "which:-1": "dernier, derniere, precedent, precedente, ce dernier, cette derniere",
+    "many:-1": "derniers, dernieres, precedents, precedentes",
+    "many:1": "prochains, prochaines",
     "which:0": "ce, cet, cette",
-    "which:1": "prochain, prochaine, prochains, prochaines",
+    "which:1": "prochain, prochaine",
     "whichafter:-1": """dernier, derniere, derniers, dernieres, passe, passee, passes, passees, precedent, precedente,
         precedents, precedentes, d avant, ecoule, ecoulee""",
     "whichafter:0": "ci, en cours, actuel, actuelle, courant, courante",
-    "whichafter:1": "prochain, prochaine, prochains, prochaines, suivant, suivante, suivants, suivantes, a venir, qui vient",
+    "whichafter:1": """prochain, prochaine, prochains, prochaines, suivant, suivante, suivants, suivantes, a venir,
+        qui vient""",
     "rolling:-1": "au cours du dernier, au cours de la derniere, dans la derniere, durant la derniere",
     "recent": "ces",
     "portion:early": "debut, tot, tot dans",
     "portion:mid": "mi, milieu",
     "portion:late": "fin, tard, tard dans",
-    "rest": "reste",
+    "rest": "reste de, reste du",
     "away:-1": "plus tot, auparavant",
-    "away:1": "plus tard, a partir de maintenant",
+    "away:1": "a partir de maintenant",
     "toward:-1": "il y a, y a, il ya, voila",
     "toward:1": "dans",
+    "exactly": "exactement, tout juste",
+    "sameday": "jour pour jour",
+    "eve:-1": "veille",
+    "eve:-2": "avant veille",
+    "eve:1": "lendemain",
+    "eve:2": "surlendemain",
     "within": "d ici",
     "lasting": "depuis",
     "side:-1": "avant, precedant",
@@ -122,12 +134,13 @@ WORDS = {
     "of": "de, d, du, des, en",
     "link": "de, d, du, en, a, au, dans, vers, pendant",
     "at": "a, vers",
-    "cue": "en, pendant, durant, au, a, vers, courant, dans, au cours de, au cours du, lors de",
+    "cue": "en, pendant, durant, au, vers, courant, dans, au cours de, au cours du, au cours des, lors de",
+    "yearcue": "en, pendant, durant, courant, au cours de",
     "softcue": "de, d, du, pour, le, l",
     "daycue": "le",
     "stop": "et, ou, a, au, sur, avec, quand, que, pour, je, j, on, nous, jusqu",
     "measure": "euros, dollars, mots, personnes, km, metres, calories, pour cent",
-    "every": "chaque, tous les, toutes les, mon, ton, son, ami, amie, avec",
+    "every": "chaque, tous les, toutes les, mon, ton, son, ami, amie, appelle",
     "future": "vais, allons, vas, va, vont, sera, serai, irai, irons, aurai, aura, prevu, prevois, hate, on se voit",
-    "idiom": "a ete, a la mer, en mer, dans la mer, le jeu, du jeu, au jeu, en jeu, dans le jeu, de jeu, de mer, a sam",
+    "idiom": "a ete, ont ete, ai ete, as ete, avait ete, avoir ete, sur mars",
 }

@@ -28,6 +28,8 @@ class Setting:
     now: datetime
     month_first: bool
     ahead: bool = False
+    # Talk is read less strictly than a search: "two months ago" is any time in that month.
+    spoken: bool = False
 
     def settle(self, period: Period) -> Window:
         return period.soonest(self.now) if self.ahead else period.latest(self.now)
@@ -68,6 +70,10 @@ class Grammar:
                         break
             self._openers[symbol] = frozenset(found)
         return self._openers[symbol]
+
+
+GRAMMAR = Grammar()
+rule = GRAMMAR.rule
 
 
 class Parser:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from enum import IntEnum
 
-from .units import DAYS, MONTHS, SECONDS, easter, floor, holding, lasting, on_date, shift, weekday_from
+from .units import MONTHS, SECONDS, easter, floor, holding, lasting, on_date, shift, weekday_from
 from .windows import TimePhraseError, Window
 
 # Finest first. A "clock" is a time of day, a "part" is a part of a day, and a "span" has no calendar shape.
@@ -27,6 +27,9 @@ class Certainty(IntEnum):
     SURE = 2
 
 
+FRAGMENT, CUED, SURE = Certainty
+
+
 @dataclass(frozen=True, slots=True)
 class Period:
     """`at(moment)` is the occurrence in the `every` that holds the moment; with no `every` there is only one."""
@@ -34,10 +37,10 @@ class Period:
     at: Callable[[datetime], Window]
     grain: str
     every: str | None = None
-    certainty: Certainty = Certainty.SURE
+    certainty: Certainty = SURE
 
     def sure(self) -> "Period":
-        return replace(self, certainty=Certainty.SURE)
+        return replace(self, certainty=SURE)
 
     def occurrences(self, moment: datetime, step: int) -> Iterator[Window]:
         if self.every is None:
@@ -68,7 +71,7 @@ class Period:
         return Period(lambda moment: change(self.at(moment)), grain, self.every)
 
 
-def fixed(window: Callable[[], Window], grain: str, certainty: Certainty = Certainty.SURE) -> Period:
+def fixed(window: Callable[[], Window], grain: str, certainty: Certainty = SURE) -> Period:
     """Lazy, so that only the reading that wins can raise."""
     return Period(lambda _: window(), grain, None, certainty)
 
@@ -77,30 +80,34 @@ def finer(grain: str, than: str) -> bool:
     return GRAINS.index(grain) < GRAINS.index(than)
 
 
-def year_numbered(now: datetime, year: int, certainty: Certainty = Certainty.SURE) -> Period:
+def year_numbered(now: datetime, year: int, certainty: Certainty = SURE) -> Period:
     return fixed(lambda: lasting(on_date(now, year, 1, 1), "year"), "year", certainty)
 
 
-def months_from(month: int, grain: str, certainty: Certainty = Certainty.SURE) -> Period:
+def days_from(now: datetime, days: int) -> Period:
+    return fixed(lambda: holding(shift(now, "day", days), "day"), "day")
+
+
+def months_from(month: int, grain: str, certainty: Certainty = SURE) -> Period:
     """A month, season, quarter or half that starts with that month."""
     length = MONTHS.get(grain, 3)
     return Period(lambda at: lasting(on_date(at, at.year, month, 1), "month", length), grain, "year", certainty)
 
 
-def day_of_month(day: int, certainty: Certainty = Certainty.SURE) -> Period:
+def day_of_month(day: int, certainty: Certainty = SURE) -> Period:
     return Period(lambda at: lasting(on_date(at, at.year, at.month, day), "day"), "day", "month", certainty)
 
 
-def day_of_year(month: int, day: int, certainty: Certainty = Certainty.SURE) -> Period:
+def day_of_year(month: int, day: int, certainty: Certainty = SURE) -> Period:
     return Period(lambda at: lasting(on_date(at, at.year, month, day), "day"), "day", "year", certainty)
 
 
-def day_of_week(weekday: int, certainty: Certainty = Certainty.SURE) -> Period:
+def day_of_week(weekday: int, certainty: Certainty = SURE) -> Period:
     return Period(lambda at: lasting(weekday_from(floor(at, "week"), weekday), "day"), "day", "week", certainty)
 
 
 def weekend() -> Period:
-    return Period(lambda at: lasting(weekday_from(floor(at, "week"), 5), "day", 2), "weekend", "week", Certainty.CUED)
+    return Period(lambda at: lasting(weekday_from(floor(at, "week"), 5), "day", 2), "weekend", "week", CUED)
 
 
 def hours_of_day(start: float, end: float, grain: str, certainty: Certainty) -> Period:
@@ -168,7 +175,7 @@ def portion(which: str, outer: Period) -> Period:
         elif length.days > 2:
             first, last = length.days * index // 4, length.days * (index + 2) // 4
         else:
-            return Window(start + length * index / 4, start + length * (index + 2) / 4)
+            return Window(start + length * index / 6, start + length * (index + 4) / 6)
         return Window(shift(start, "day", first), shift(start, "day", last))
 
     return outer.then(pick, "span" if finer("day", outer.grain) else "part")
@@ -176,7 +183,9 @@ def portion(which: str, outer: Period) -> Period:
 
 def inside(inner: Period, outer: Period) -> Period | None:
     """Narrow `outer` to `inner`, if one fits in the other."""
-    if inner.certainty is Certainty.FRAGMENT and inner.grain == "day" and outer.grain != "month":
+    if inner.certainty is FRAGMENT and inner.grain == "day" and outer.grain != "month":
+        return None
+    if outer.certainty is FRAGMENT and (outer.grain == "day" or (inner.certainty is FRAGMENT and inner.grain == "day")):
         return None
     if inner.every == outer.grain:
         return outer.then(lambda window: inner.at(window.start), inner.grain)
@@ -247,8 +256,8 @@ def moved(moment: datetime, duration: Duration, sign: int) -> datetime:
     return moment
 
 
-def offset(origin: Callable[[], datetime], duration: Duration, sign: int) -> Period:
-    """The time that far from `origin`, as precise as its finest unit: "two years ago" is a year, not a day."""
+def offset(origin: Callable[[], datetime], duration: Duration, sign: int, *, loose: bool) -> Period:
+    """The time that far from `origin`, to the day, or if `loose` only as precisely as its finest unit."""
     count, unit = min(duration, key=lambda term: GRAINS.index(term[1]))
     if unit in SECONDS:
         slack = max(300.0, min(1800.0, count * SECONDS[unit] / 2))
@@ -257,5 +266,9 @@ def offset(origin: Callable[[], datetime], duration: Duration, sign: int) -> Per
             return lasting(shift(moved(origin(), duration, sign), "second", -slack), "second", 2 * slack)
 
         return fixed(around, "hour")
-    grain = "day" if unit in DAYS else "year" if unit in ("year", "decade") and count % 1 == 0 else "month"
+    grain = "day"
+    if loose and unit in MONTHS:
+        grain = "year" if unit in ("year", "decade") and count % 1 == 0 else "month"
+    elif loose and unit != "day":
+        grain = "week"
     return fixed(lambda: holding(moved(origin(), duration, sign), grain), grain)

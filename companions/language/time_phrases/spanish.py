@@ -1,8 +1,9 @@
 """Spanish time words. vocabulary.py describes the format."""
 
-MONTHS = """enero, ene?; febrero, feb; marzo, mar?; abril?, abr; mayo?, may?; junio, jun?; julio?, jul; agosto, ago?;
-    septiembre, setiembre, sep?, sept?; octubre, oct?; noviembre, nov; diciembre, dic?"""
-WEEKDAYS = "lunes, lun?; martes; miercoles, mie?; jueves, jue?; viernes, vie?; sabado, sab?; domingo?, dom?"
+MONTHS = """enero, ene?; febrero, feb; marzo, mar??; abril?, abr; mayo?, may?; junio, jun?; julio?, jul;
+    agosto, ago??, agto; septiembre, setiembre, sep?, sept?, set??; octubre, oct?; noviembre, nov; diciembre, dic?"""
+WEEKDAYS = """lunes, lun??; martes, mar??; miercoles, mie??, mier??; jueves, jue??; viernes, vie??; sabado, sab??;
+    domingo, dom??"""
 NUMBERS = """uno, un, una; dos; tres; cuatro; cinco; seis; siete; ocho; nueve; diez; once; doce; trece; catorce; quince;
     dieciseis; diecisiete; dieciocho; diecinueve"""
 TENS = "veinte; treinta; cuarenta; cincuenta; sesenta; setenta; ochenta; noventa; cien, ciento"
@@ -60,6 +61,8 @@ WORDS = {
     "units:decade": "decadas",
     "letter:quarter": "t, q",
     "weekend": "fin de semana, finde",
+    "weekends": "fines de semana, findes",
+    "otherday": "el otro dia",
     "today:0": "hoy, dia de hoy, hoy mismo",
     "today:-1": "ayer, dia de ayer",
     "today:-2": "anteayer, antier, antes de ayer, dia antes de ayer",
@@ -103,11 +106,14 @@ WORDS = {
     "holiday:easter 0": "pascua?, domingo de pascua, domingo de resurreccion",
     "holiday:easterweek 0": "semana santa?",
     "holiday:weekday 11 4 3": "accion de gracias?, dia de accion de gracias",
-    "which:-1": "pasado, pasada, pasados, pasadas, ultimo, ultima, ultimos, ultimas, anterior, este pasado, esta pasada",
+    "which:-1": "pasado, pasada, ultimo, ultima, anterior, este pasado, esta pasada, este ultimo, esta ultima",
+    "many:-1": "pasados, pasadas, ultimos, ultimas, anteriores",
+    "many:1": "proximos, proximas, siguientes",
     "which:0": "este, esta, presente, actual",
-    "which:1": "proximo, proxima, proximos, proximas, siguiente, siguientes, este proximo, esta proxima",
+    "which:1": "proximo, proxima, siguiente, este proximo, esta proxima",
     "whichafter:-2": "antepasado, antepasada",
-    "whichafter:-1": "pasado, pasada, pasados, pasadas, anterior, anteriores, ultimo, ultima, previo, previa",
+    "whichafter:-1": """pasado, pasada, pasados, pasadas, anterior, anteriores, ultimo, ultima, previo, previa, previos,
+        previas""",
     "whichafter:0": "actual, en curso, corriente",
     "whichafter:1": "que viene, que entra, proximo, proxima, proximos, proximas, siguiente, siguientes, entrante",
     "rolling:-1": "en el ultimo, en la ultima, durante el ultimo, durante la ultima",
@@ -115,11 +121,14 @@ WORDS = {
     "portion:early": "principios, principio, comienzos, comienzo, inicios, inicio, primeros de, temprano",
     "portion:mid": "mediados, mitad, media",
     "portion:late": "finales, final, fines, fin, ultimos de",
-    "rest": "resto, lo que queda",
+    "rest": "resto de, resto del, lo que queda de, lo que queda del",
     "away:-1": "atras",
-    "away:1": "despues, mas tarde, a partir de ahora, desde ahora",
+    "away:1": "a partir de ahora, desde ahora",
     "toward:-1": "hace",
-    "toward:1": "dentro de, en",
+    "toward:1": "dentro de",
+    "inlength": "en",
+    "exactly": "exactamente, justo",
+    "eve:-1": "vispera",
     "side:-1": "antes de, antes del, anterior a, anterior al",
     "side:1": "despues de, despues del, siguiente a, siguiente al, a partir de, a partir del, desde",
     "open:since": "desde, a partir de, a partir del",
@@ -135,12 +144,13 @@ WORDS = {
     "of": "de, del, en",
     "link": "de, del, en, por, a, al, durante, sobre",
     "at": "a las, a la, sobre las, hacia las, a eso de las",
-    "cue": "en, durante, por, a, al",
+    "cue": "en, durante, por, a lo largo de, a lo largo del",
+    "yearcue": "en, durante, a lo largo de, a lo largo del",
     "softcue": "de, del, para, el",
     "daycue": "el, el dia, dia",
     "stop": "y, o, a, al, hasta, por, en, sobre, con, cuando, que, para",
     "measure": "euros, pesos, dolares, palabras, pasos, personas, km, metros, calorias, por ciento",
-    "every": "cada, todos los, todas las, mi, tu, su, amigo, amiga, con",
+    "every": "cada, todos los, todas las, mi, tu, su, amigo, amiga, llama, don",
     "future": "voy a, vamos a, vas a, va a, van a, sera, ire, iremos, tendre, estare, planeo, es el, nos vemos",
-    "idiom": "hoy en dia, hoy dia, santo domingo, mas tarde que, en el mar, al mar",
+    "idiom": "hoy en dia, hoy dia, santo domingo",
 }

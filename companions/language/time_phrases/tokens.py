@@ -1,23 +1,23 @@
 """Text as tokens, and what each token can be in one language."""
 
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from ..terms import fold
+from .periods import Certainty
 from .vocabulary import Vocabulary
 
 # Commas, dashes, slashes, apostrophes and an abbreviation's dot are mere gaps; other marks end a phrase.
-_TOKEN = re.compile(r"[0-9]+|(?:[^\W\d_]|[\u0300-\u036f])+|(?<=\w{5})\.|\.(?= [A-Z])|[^\s,.'’`/\-–—~°]|\n")
-_MARKS = re.compile(r"[\u0300-\u036f]")
+_TOKEN = re.compile(r"[0-9]+|(?:[^\W\d_]|[\u0300-\u036f])+|(?<=\w{5})\.(?! ?[0-9])|\.(?= [A-Z])|[^\s,.'’`/\-–—~°]|\n")
 _NUMERIC_DATE = re.compile(
-    r"([0-9]{1,4}) ?([/.-]) ?([0-9]{1,4})(?: ?\2 ?([0-9]{1,4})(?:T(?=[0-9]))?)?(?![0-9]|\2[0-9]|(?<!T)[^\W\d])"
+    r"([0-9]{1,4}) ?([/.-]) ?([0-9]{1,4})(?: ?\2 ?([0-9]{1,4})(?:T[0-9:.]{5,15}Z?)?)?(?![^\W_]|\2[0-9])"
 )
 _CLOCK = re.compile(r"([01]?[0-9]|2[0-4])(?::|h| h |\.(?=[0-9]{2} ?[ap]\.?m))([0-5][0-9])(?::[0-5][0-9])?(?![0-9])")
 # What makes digits part of an amount, a version, a code or a longer number.
-_JOINED_BEFORE = re.compile(r"(?:[$€£#@_=+]|[0-9][.:/]|[$€£] |\bv|[^\W\d]{2})\Z")
+_JOINED_BEFORE = re.compile(r"(?:[$€£#@_=+]|[0-9][.:/]|[$€£] |\b[vV]|[^\W\d]{2})\Z")
 _JOINED_AFTER = re.compile(r"[.:/][0-9]|,[0-9]{3}(?![0-9])| ?[%$€£]|_")
 _DECIMAL = re.compile(r"[0-9]{1,3}[.,][0-9]{1,2}(?![0-9.])|[0-9]{1,3}(?:[,. ]000){1,4}(?![0-9])")
 _DASH = re.compile(r"[-–—~]")
@@ -35,7 +35,7 @@ class Named(NamedTuple):
     """A month, weekday or holiday."""
 
     value: str
-    ambiguous: bool
+    certainty: Certainty
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,13 +47,8 @@ class Numeral:
 Readings = list[tuple[int, Any]]
 
 
-def unaccented(text: str) -> str:
-    text = text.lower()
-    return text if text.isascii() else _MARKS.sub("", unicodedata.normalize("NFKD", text))
-
-
 def tokenize(text: str) -> list[Token]:
-    return [Token(unaccented(match[0]), *match.span()) for match in _TOKEN.finditer(text)]
+    return [Token(fold(match[0]), *match.span()) for match in _TOKEN.finditer(text)]
 
 
 class Lattice:
@@ -72,8 +67,8 @@ class Lattice:
             for entry in self.vocabulary.entries.get(word, ()):
                 end = index + len(entry.words)
                 if end == index + 1 or entry.words == tuple(token.word for token in self.tokens[index:end]):
-                    named = entry.tag in ("month", "weekday", "holiday", "night")
-                    value = Named(entry.value, entry.ambiguous) if named else entry.value
+                    named = entry.tag in ("month", "weekday", "holiday")
+                    value = Named(entry.value, Certainty(Certainty.SURE - entry.doubt)) if named else entry.value
                     found.setdefault(entry.tag, []).append((end, value))
         return self._words[index]
 
@@ -95,7 +90,10 @@ class Lattice:
                 for tag, readings in self.words(index).items():
                     if tag not in ("number", "ordinal"):
                         found[tag] += readings
-                if _DASH.search(self._gap(index)):
+                if "weekend" in found:
+                    # "Fin de semana" is not the end of the week.
+                    found.pop("portion", None)
+                if _DASH.search(self._gap(index)) and not self._in_number(index):
                     found["dash"].append((index, ""))
                 word = self.tokens[index].word
                 numbers = self._digits(index) if word.isascii() and word.isdigit() else self._spelled(index)
@@ -110,6 +108,10 @@ class Lattice:
     def _in_idiom(self, index: int) -> bool:
         return any(end > index for at in range(index - 3, index + 1) for end, _ in self.words(at).get("idiom", ()))
 
+    def _in_number(self, index: int) -> bool:
+        """The dash of "twenty-first" is not a range."""
+        return self._gap(index) == "-" and any(end > index for _, end, _ in self._spelled(index - 1))
+
     def _after(self, index: int, position: int) -> int:
         while index < len(self.tokens) and self.tokens[index].start < position:
             index += 1
@@ -118,8 +120,10 @@ class Lattice:
     def _digits(self, index: int) -> Iterator[tuple[str, int, Any]]:
         digits, start, end = self.tokens[index]
         before = self.text[max(0, start - 2) : start]
-        after_month = "month" in self.words(index - 1)
-        if _JOINED_BEFORE.search(self.text, max(0, start - 2), start) and not after_month:
+        # Beside a month's name a slash is only a separator: Sep/23/2020.
+        slashed = any("month" in self.words(index + step) for step in (-2, -1, 1, 2))
+        separated = "month" in self.words(index - 1) or (slashed and before.endswith("/"))
+        if _JOINED_BEFORE.search(before) and not separated:
             return
         if (date := _NUMERIC_DATE.match(self.text, start)) and not re.fullmatch("[0-9]-", before):
             yield "numeric", self._after(index, date.end()), (date[1], date[2], date[3], date[4])
@@ -128,12 +132,14 @@ class Lattice:
         if decimal := _DECIMAL.match(self.text, start):
             plain = re.sub("[,. ]", "", decimal[0]) if decimal[0].endswith("000") else decimal[0].replace(",", ".")
             yield "decimal", self._after(index, decimal.end()), float(plain)
-        if _JOINED_AFTER.match(self.text, end) or "measure" in self.words(index + 1):
+        joined = _JOINED_AFTER.match(self.text, end) and not (slashed and self.text[end] == "/")
+        if joined or "measure" in self.words(index + 1):
             return
         value = int(digits) if len(digits) < 16 else _HUGE
         glued = index + 1 < len(self.tokens) and self.tokens[index + 1].start == end
         if glued and "suffix" in self.words(index + 1):
             yield "ordinal", index + 2, value
+            yield "numberedordinal", index + 2, value
         elif not glued or not self.tokens[index + 1].word.isalpha() or self.words(index + 1):
             yield "number", index + 1, Numeral(value, digits)
             if self.text[end : end + 1] == "°":

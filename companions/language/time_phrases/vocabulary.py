@@ -1,7 +1,8 @@
 """The three languages' word lists, indexed by first word.
 
 A list maps "tag" or "tag:value" to comma-separated expressions, without accents. The tags are the symbols that
-grammar.py uses. An expression that ends in "?" is also an ordinary word or a name, and is a time only with a cue.
+the rules use. An expression that ends in "?" is also an ordinary word or a name, and is a time only with a cue;
+one that ends in "??" is far more often that, and is a time only inside a longer phrase.
 """
 
 from collections import defaultdict
@@ -10,8 +11,10 @@ from dataclasses import dataclass
 from . import english, french, spanish
 
 # No phrase is without one of these or a digit, so text that has none needs no parsing.
-_ANCHOR_TAGS = {"month", "weekday", "unit", "units", "weekend", "today", "part", "night", "season", "holiday", "noon"}
-_ANCHOR_TAGS |= {"decade", "meridiem", "oclock", "period", "todate", "halfmonth"}
+_ANCHOR_TAGS = {
+    *("month", "weekday", "unit", "units", "weekend", "weekends", "today", "part", "night", "season", "holiday"),
+    *("noon", "decade", "meridiem", "oclock", "todate", "halfmonth", "eve", "otherday"),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,7 +22,7 @@ class Entry:
     words: tuple[str, ...]
     tag: str
     value: str
-    ambiguous: bool
+    doubt: int
 
 
 class Vocabulary:
@@ -29,7 +32,7 @@ class Vocabulary:
         for key, expressions in words.items():
             tag, _, value = key.partition(":")
             for expression in map(str.strip, expressions.split(",")):
-                entry = Entry(tuple(expression.rstrip("?").split()), tag, value, expression.endswith("?"))
+                entry = Entry(tuple(expression.rstrip("?").split()), tag, value, expression.count("?"))
                 entries[entry.words[0]].append(entry)
         self.entries: dict[str, list[Entry]] = dict(entries)
         every = [entry for group in entries.values() for entry in group]

@@ -1,23 +1,14 @@
-"""Rules for the smallest phrases: one year, month, day, holiday or time of day. Each is a `piece`."""
+"""Rules for the smallest phrases: one year, month, day or holiday. Each is a `piece`."""
 
 from dataclasses import replace
 from datetime import timedelta
-from typing import NamedTuple
 
 from . import periods
-from .parser import Grammar, Setting
-from .periods import Certainty, Period, fixed
+from .parser import Setting, rule
+from .periods import CUED, FRAGMENT, SURE, Period, fixed
 from .tokens import Named, Numeral
-from .units import holding, lasting, on_date, shift
+from .units import holding, lasting, on_date
 from .windows import Window
-
-GRAMMAR = Grammar()
-rule = GRAMMAR.rule
-FRAGMENT, CUED, SURE = Certainty
-
-
-def _certainty(name: Named) -> Certainty:
-    return CUED if name.ambiguous else SURE
 
 
 def _full_year(setting: Setting, year: int) -> int:
@@ -72,7 +63,7 @@ def _decade(setting: Setting, start: str) -> Period | None:
 
 @rule("cycle", "Month")
 def _month(_: Setting, month: Named) -> Period:
-    return periods.months_from(int(month.value), "month", _certainty(month))
+    return periods.months_from(int(month.value), "month", month.certainty)
 
 
 @rule("cycle", "Unit of? Month")
@@ -102,12 +93,17 @@ def _numbered_in_year(setting: Setting, unit: str, number: Numeral) -> Period | 
 
 @rule("cycle", "Weekday")
 def _weekday(_: Setting, weekday: Named) -> Period:
-    return periods.day_of_week(int(weekday.value), _certainty(weekday))
+    return periods.day_of_week(int(weekday.value), weekday.certainty)
 
 
 @rule("cycle", "weekend")
 def _weekend(_: Setting) -> Period:
     return periods.weekend()
+
+
+@rule("piece", "the weekend end")
+def _the_weekend(_: Setting) -> Period:
+    return periods.weekend().sure()
 
 
 @rule("cycle", "Holiday")
@@ -122,7 +118,7 @@ def _holiday(_: Setting, holiday: Named) -> Period:
         period = periods.from_easter(numbers[0])
     if kind == "easterweek":
         period = period.then(lambda day: holding(day.start, "week"), "week")
-    return replace(period, certainty=_certainty(holiday))
+    return replace(period, certainty=holiday.certainty)
 
 
 @rule("daynumber", "Number")
@@ -135,9 +131,22 @@ def _ordinal_day(_: Setting, number: int) -> int | None:
     return number if 1 <= number <= 31 else None
 
 
-@rule("piece", "daycue Daynumber end")
-def _announced_day(_: Setting, day: int) -> Period:
-    return periods.day_of_month(day)
+@rule("piece", "daycue Number|Ordinal end")
+def _announced_day(_: Setting, number: Numeral | int) -> Period | None:
+    day, digits = (number.value, number.digits) if isinstance(number, Numeral) else (number, "")
+    # "On the one" and "le premier" are seldom dates.
+    return periods.day_of_month(day) if (1 if digits else 3) <= day <= 31 else None
+
+
+@rule("piece", "daycue Numberedordinal end")
+def _announced_ordinal(setting: Setting, day: int) -> Period | None:
+    return _announced_day(setting, Numeral(day, str(day)))
+
+
+@rule("piece", "on Number end")
+def _on_number(setting: Setting, number: Numeral) -> Period | None:
+    """Small numbers are mostly counts: "focus on 3"."""
+    return _announced_day(setting, number) if number.digits and number.value > 12 else None
 
 
 @rule("piece", "Ordinal end")
@@ -155,9 +164,34 @@ def _nth_day(setting: Setting, day: int, unit: str) -> Period | None:
     return _day(setting, day) if unit == "day" and 1 <= day <= 31 else None
 
 
-@rule("piece", "Weekday the? Daynumber end")
+@rule("piece", "Weekday the? Daynumber end", "Weekday the? Numberedordinal", "daycue Weekday Daynumber")
 def _weekday_and_day(setting: Setting, weekday: Named, day: int) -> Period | None:
-    return None if weekday.ambiguous else periods.inside(_weekday(setting, weekday), periods.day_of_month(day))
+    return periods.inside(_weekday(setting, weekday), periods.day_of_month(day)) if 1 <= day <= 31 else None
+
+
+@rule("piece", "which? weekday the? Daynumber of? Month")
+def _weekday_day_month(_: Setting, day: int, month: Named) -> Period | None:
+    return periods.day_of_year(int(month.value), day) if month.certainty else None
+
+
+@rule("piece", "which? weekday Month the? Daynumber")
+def _weekday_month_day(setting: Setting, month: Named, day: int) -> Period | None:
+    return _weekday_day_month(setting, day, month)
+
+
+@rule("piece", "on Weekday end")
+def _on_weekday(setting: Setting, weekday: Named) -> Period:
+    return _weekday(setting, weekday).sure()
+
+
+@rule("piece", "Daynumber of Month")
+def _day_of_month(_: Setting, day: int, month: Named) -> Period | None:
+    return periods.day_of_year(int(month.value), day) if month.certainty is FRAGMENT else None
+
+
+@rule("piece", "daycue Daynumber of Number end")
+def _day_of_numbered_month(_: Setting, day: int, month: Numeral) -> Period | None:
+    return periods.day_of_year(month.value, day) if month.digits and 1 <= month.value <= 12 else None
 
 
 @rule("piece", "Number of? Month of? Year")
@@ -171,9 +205,31 @@ def _month_then_any_day(setting: Setting, month: Named, day: Numeral | int, year
     return _any_day_in_month(setting, day if isinstance(day, Numeral) else Numeral(day, str(day)), month, year)
 
 
-@rule("piece", "Daynumber dash Month dash Number")
-def _dashed_date(setting: Setting, day: int, month: Named, year: Numeral) -> Period | None:
+@rule("piece", "Daynumber dash Month dash Number", "Daynumber of? Month of? Number end")
+def _short_date(setting: Setting, day: int, month: Named, year: Numeral) -> Period | None:
     return _date(setting, _full_year(setting, year.value), int(month.value), day) if len(year.digits) == 2 else None
+
+
+@rule("piece", "Number Number Number")
+def _spaced_date(setting: Setting, first: Numeral, second: Numeral, third: Numeral) -> Period | None:
+    widths = [len(number.digits) for number in (first, second, third)]
+    low, high, year = sorted(number.value for number in (first, second, third))
+    if widths not in ([2, 2, 4], [4, 2, 2]) or not (1 <= low <= 12 and high <= 31 and 1900 <= year < 2100):
+        return None
+    return _numeric_date(setting, (first.digits, "/", second.digits, third.digits))
+
+
+@rule("piece", "Number")
+def _compact_date(setting: Setting, number: Numeral) -> Period | None:
+    year, month, day = number.value // 10_000, number.value // 100 % 100, number.value % 100
+    possible = 1900 <= year < 2100 and 1 <= month <= 12 and 1 <= day <= 31
+    return replace(_date(setting, year, month, day), certainty=CUED) if possible else None
+
+
+@rule("piece", "daycue Numeric")
+def _announced_numeric(setting: Setting, parts: tuple[str, str, str, str | None]) -> Period | None:
+    period = _numeric_date(setting, parts)
+    return period.sure() if period and period.grain == "day" else None
 
 
 def _date(setting: Setting, year: int, month: int, day: int) -> Period:
@@ -190,10 +246,16 @@ def _numeric_date(setting: Setting, parts: tuple[str, str, str, str | None]) -> 
     possible = 1 <= month <= 12 and 1 <= day <= 31
     if third is None:
         year, month_number = max(one, two), min(one, two)
-        if 1900 <= year < 2100 and 1 <= month_number <= 12 and mark != ".":
-            return periods.inside(periods.months_from(month_number, "month"), periods.year_numbered(setting.now, year))
-        certainty = CUED if mark == "/" else FRAGMENT
-        return periods.day_of_year(month, day, certainty) if possible and mark != "-" else None
+        if 1900 <= year < 2100 and 1 <= month_number <= 12:
+            start = on_date(setting.now, year, month_number, 1)
+            return fixed(lambda: lasting(start, "month"), "month", CUED if mark == "." else SURE)
+        if not possible or len(first) > 2 or len(second) > 2 or (first, second) == ("24", "7"):
+            return None
+        # 3/4 may be a fraction, 2-1 a score and 3.12 a version; 22/4 and 03/04 hardly.
+        telling = day > 12 or "0" in (first[0], second[0])
+        if mark == "/":
+            return periods.day_of_year(month, day, SURE if telling else CUED)
+        return periods.day_of_year(month, day, CUED) if telling else None
     if len(first) == 4:
         if not (1500 <= one < 2200 and len(second) <= 2 and len(third) <= 2):
             return None
@@ -211,100 +273,7 @@ def _numeric_date(setting: Setting, parts: tuple[str, str, str, str | None]) -> 
 
 @rule("piece", "Today")
 def _today(setting: Setting, days: str) -> Period:
-    return fixed(lambda: holding(shift(setting.now, "day", int(days)), "day"), "day")
-
-
-@rule("piece", "Period")
-def _current(setting: Setting, period: str) -> Period:
-    return fixed(lambda: holding(setting.now, period), period)
-
-
-@rule("cycle", "Part")
-def _part(_: Setting, hours: str) -> Period:
-    start, end = map(int, hours.split())
-    return periods.hours_of_day(start, end, "part", FRAGMENT)
-
-
-@rule("piece", "Night")
-def _night(setting: Setting, days: Named) -> Period | None:
-    return periods.inside(_part(setting, "18 30"), _today(setting, days.value))
-
-
-class Time(NamedTuple):
-    hour: int
-    minute: int
-    meridiem: str | None  # "24" for a time that needs none
-    certainty: Certainty
-
-    def hours(self) -> float:
-        if self.meridiem in ("am", "pm") and self.hour <= 12:
-            return self.hour % 12 + 12 * (self.meridiem == "pm") + self.minute / 60
-        # "At 3" is seldom in the night.
-        return self.hour + 12 * (self.meridiem is None and 1 <= self.hour <= 6) + self.minute / 60
-
-
-@rule("time", "Digital oclock? Meridiem?")
-def _digital(_: Setting, clock: tuple[str, int], meridiem: str | None) -> Time:
-    hour, minute = clock
-    return Time(int(hour), minute, meridiem or ("24" if len(hour) == 2 else None), SURE if meridiem else CUED)
-
-
-@rule("time", "Pasthour? Number Oclock? Minutes? Meridiem?")
-def _hour(
-    _: Setting, before: str | None, hour: Numeral, oclock: str | None, after: str | None, meridiem: str | None
-) -> Time | None:
-    if hour.value > 24:
-        return None
-    certainty = SURE if meridiem else CUED if before or after or oclock is not None else FRAGMENT
-    return Time(hour.value, int(before or after or 0), meridiem, certainty)
-
-
-@rule("time", "Noon")
-def _noon(_: Setting, hour: str) -> Time:
-    return Time(int(hour), 0, "24", CUED)
-
-
-def _clock(time: Time, certainty: Certainty) -> Period:
-    return periods.hours_of_day(time.hours(), time.hours() + 1, "clock", certainty)
-
-
-@rule("piece", "Time")
-def _bare_time(_: Setting, time: Time) -> Period | None:
-    """Only a time that cannot be a length or a count: not "2 heures"."""
-    return _clock(time, time.certainty) if time.meridiem or time.minute else None
-
-
-@rule("piece", "at Time")
-def _at_time(_: Setting, time: Time) -> Period | None:
-    return _clock(time, SURE) if time.certainty else None
-
-
-@rule("piece", "at Time end")
-def _at_number(_: Setting, time: Time) -> Period:
-    return _clock(time, FRAGMENT)
-
-
-@rule("piece", "at? Time link the? Part")
-def _time_in_part(setting: Setting, time: Time, hours: str) -> Period | None:
-    return periods.inside(_clock(time, SURE), _part(setting, hours))
-
-
-@rule("piece", "from the? Time to|dash the? Time", "between the? Time and the? Time")
-def _time_range(_: Setting, first: Time, last: Time) -> Period | None:
-    if first.meridiem is None and last.meridiem in ("am", "pm"):
-        first = first._replace(meridiem=last.meridiem)
-        if first.hours() > last.hours():
-            first = first._replace(meridiem="am" if last.meridiem == "pm" else "pm")
-    start, end = first.hours(), last.hours()
-    while end <= start:
-        end += 12 if last.meridiem is None and last.hour <= 12 else 24
-    certainty = SURE if first.certainty or last.certainty else FRAGMENT
-    return periods.hours_of_day(start, end, "clock", certainty)
-
-
-@rule("piece", "Time to|dash Time")
-def _bare_time_range(setting: Setting, first: Time, last: Time) -> Period | None:
-    return _time_range(setting, first, last) if last.meridiem and last.certainty else None
+    return periods.days_from(setting.now, int(days))
 
 
 @rule("piece", "Todate")
