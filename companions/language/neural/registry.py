@@ -1,6 +1,7 @@
 """Loads each model once a process, and remembers for a while that one could not be had."""
 
 import logging
+import os
 import threading
 import time
 from collections.abc import Callable
@@ -37,6 +38,14 @@ class Registry(Generic[Model]):
     def __init__(self, load: Callable[[str, Path], Model]) -> None:
         self._load = load
         self._slots: dict[str, _Slot[Model]] = {}
+        self._inherited: list[object] = []
+        if hasattr(os, "register_at_fork"):
+            os.register_at_fork(after_in_child=self._start_afresh)
+
+    def _start_afresh(self) -> None:
+        """A model's threads do not survive a fork. It is kept unused, since freeing it would wait for them."""
+        self._inherited.append(self._slots)
+        self._slots = {}
 
     def get(self, source: str) -> Model | None:
         """The model, waiting for its download and conversion if need be."""

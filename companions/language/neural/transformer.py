@@ -1,9 +1,10 @@
 """A converted model in memory, shared by every thread of the process."""
 
 import json
-import threading
+import os
+from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
+from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import groupby
 from pathlib import Path
 
@@ -12,11 +13,12 @@ import numpy as np
 from companions.language.neural.tokens import load_tokenizer
 
 _BATCH_TOKENS = 512
+_MAX_BATCH_LANES = 2
 _CHARACTERS_PER_TOKEN = 12
 
 
 class Transformer:
-    """Two lanes over one copy of the weights. Batches share one, so a lone query always finds the other free."""
+    """Several lanes over one copy of the weights. Batches never take the last, so a lone query finds it free."""
 
     def __init__(self, folder: Path) -> None:
         import ctranslate2
@@ -27,9 +29,12 @@ class Transformer:
         self.first_token_pooling: bool = description["first_token_pooling"]
         self.token_types: int = description["token_types"]
         self.tokenizer = load_tokenizer(folder)
+        self._lanes = min(_cores(), _MAX_BATCH_LANES)
         # One thread a lane: on inputs this small, threads spend longer meeting than working.
-        self._model = ctranslate2.Encoder(str(folder), compute_type="int8", inter_threads=2, intra_threads=1)
-        self._batch_lane = threading.Lock()
+        self._model = ctranslate2.Encoder(
+            str(folder), compute_type="int8", inter_threads=self._lanes + 1, intra_threads=1
+        )
+        self._batch_lanes = ThreadPoolExecutor(self._lanes, thread_name_prefix="model-batch")
 
     def ids(self, text: str, limit: int) -> list[int]:
         head = text[: limit * _CHARACTERS_PER_TOKEN].encode(errors="replace").decode()
@@ -38,18 +43,38 @@ class Transformer:
     def states(self, inputs: Sequence[list[int]], *, second_from: int = 0) -> Iterator[tuple[list[int], np.ndarray]]:
         """The last layer's states, as (positions in `inputs`, array of inputs by tokens by dimensions).
 
-        Only inputs of one length run together: no time goes on padding, and no result depends on its company.
         `second_from` is the token at which the second text of each pair starts.
         """
-        lane = self._batch_lane if len(inputs) > 1 else nullcontext()
-        by_length = sorted(range(len(inputs)), key=lambda position: len(inputs[position]))
-        for length, group in groupby(by_length, key=lambda position: len(inputs[position])):
-            positions = list(group)
+
+        def run(batch: list[int]) -> tuple[list[int], np.ndarray]:
+            length = len(inputs[batch[0]])
             boundary = second_from if second_from and self.token_types > 1 else length
-            types = [0] * boundary + [1] * (length - boundary)
-            step = max(1, _BATCH_TOKENS // length)
-            for start in range(0, len(positions), step):
-                batch = positions[start : start + step]
-                with lane:
-                    output = self._model.forward_batch([inputs[p] for p in batch], token_type_ids=[types] * len(batch))
-                yield batch, np.array(output.last_hidden_state)
+            types = [[0] * boundary + [1] * (length - boundary)] * len(batch)
+            output = self._model.forward_batch([inputs[position] for position in batch], token_type_ids=types)
+            return batch, np.array(output.last_hidden_state)
+
+        if len(inputs) == 1:
+            yield run([0])
+            return
+        # Each caller queues only as much as can run at once, so that callers take turns.
+        running: deque[Future[tuple[list[int], np.ndarray]]] = deque()
+        for batch in _batches(inputs):
+            running.append(self._batch_lanes.submit(run, batch))
+            if len(running) > self._lanes:
+                yield running.popleft().result()
+        for future in running:
+            yield future.result()
+
+
+def _batches(inputs: Sequence[list[int]]) -> Iterator[list[int]]:
+    """Only inputs of one length run together: no time goes on padding, and no result depends on its company."""
+    by_length = sorted(range(len(inputs)), key=lambda position: len(inputs[position]))
+    for length, group in groupby(by_length, key=lambda position: len(inputs[position])):
+        positions = list(group)
+        step = max(1, _BATCH_TOKENS // length)
+        for start in range(0, len(positions), step):
+            yield positions[start : start + step]
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
