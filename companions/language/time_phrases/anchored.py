@@ -33,6 +33,11 @@ def _nth_unit(_: Setting, number: int, unit: str, outer: Period) -> Period | Non
     return periods.nth(number, unit, outer) if fits else None
 
 
+@rule("piece", "Ordinal of the Unit")
+def _day_of_the_month(_: Setting, day: int, unit: str) -> Period | None:
+    return periods.day_of_month(day) if unit == "month" and 1 <= day <= 31 else None
+
+
 @rule("piece", "Nth weekend of Outer")
 def _nth_weekend(setting: Setting, number: int, outer: Period) -> Period | None:
     return _nth_unit(setting, number, "weekend", outer) if finer("week", outer.grain) else None

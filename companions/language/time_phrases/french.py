@@ -59,7 +59,7 @@ WORDS = {
     "todate:month": "mois a ce jour",
     "part:4 9": "aube, petit matin",
     "part:5 12": "matin, matinee",
-    "part:11 15": "midi, dejeuner",
+    "part:11 15": "midi",
     "part:12 18": "apres midi, aprem",
     "part:16 24": "soir, soiree",
     "part:18 30": "nuit",

@@ -7,7 +7,7 @@ from datetime import timedelta
 
 from . import periods
 from .parser import Setting, rule
-from .periods import CUED, FRAGMENT, SURE, Period, finer, fixed
+from .periods import FRAGMENT, SURE, Period, finer, fixed
 from .tokens import Named
 from .units import floor, holding
 from .windows import EARLIEST, LATEST, Window
@@ -64,8 +64,12 @@ def _present(setting: Setting) -> Period:
 
 @rule("phrase", "Point to|dash Point")
 def _bare_range(setting: Setting, first: Period, last: Period) -> Period | None:
-    period = _range(setting, first, last) if first.grain == last.grain and last.certainty else None
-    return period and replace(period, certainty=SURE if SURE in (first.certainty, last.certainty) else CUED)
+    # A bare number here is something else, as in "13-Oct-23".
+    if first.grain != last.grain or any(end.certainty is FRAGMENT and end.every == "month" for end in (first, last)):
+        return None
+    period = _range(setting, first, last)
+    two_dates = first.grain == "day" and first.every == last.every == "year"
+    return period and replace(period, certainty=SURE if two_dates else max(first.certainty, last.certainty))
 
 
 @rule("days", "from? the? Daynumber to|dash the? Daynumber", "between the? Daynumber and|dash the? Daynumber")

@@ -152,7 +152,12 @@ def _few_away(setting: Setting, unit: str, sign: str) -> Period:
     return _toward_few(setting, sign, unit)
 
 
-@rule("piece", "Which|Many|Rolling Duration")
+@rule("way", "Which|Many|Rolling")
+def _way(_: Setting, which: str) -> str | None:
+    return which if int(which) else None
+
+
+@rule("piece", "Way Duration")
 def _rolling(setting: Setting, which: str, duration: Duration) -> Period:
     now = setting.now
 
@@ -169,12 +174,12 @@ def _rolling_after(setting: Setting, duration: Duration, which: str) -> Period |
     return _rolling(setting, which, duration) if duration[0][0] > 1 else None
 
 
-@rule("piece", "Count Which|Many Units")
+@rule("piece", "Count Way Units")
 def _rolling_between(setting: Setting, count: float, which: str, unit: str) -> Period | None:
-    return _rolling(setting, which, ((count, unit),)) if count > 1 and int(which) else None
+    return _rolling(setting, which, ((count, unit),)) if count > 1 else None
 
 
-@rule("piece", "Many|Rolling few? Units", "Which few Units", "few Many Units")
+@rule("piece", "Many|Rolling Units", "Way few Units", "few Many Units")
 def _rolling_few(setting: Setting, which: str, unit: str) -> Period:
     return _rolling(setting, which, ((7 if unit == "day" else 4, unit),))
 

@@ -125,7 +125,7 @@ class Lattice:
         separated = "month" in self.words(index - 1) or (slashed and before.endswith("/"))
         if _JOINED_BEFORE.search(before) and not separated:
             return
-        if (date := _NUMERIC_DATE.match(self.text, start)) and not re.fullmatch("[0-9]-", before):
+        if (date := _NUMERIC_DATE.match(self.text, start)) and not (date[2] == "-" and re.fullmatch("[0-9]-", before)):
             yield "numeric", self._after(index, date.end()), (date[1], date[2], date[3], date[4])
         if clock := _CLOCK.match(self.text, start):
             yield "digital", self._after(index, clock.end()), (clock[1], int(clock[2]))

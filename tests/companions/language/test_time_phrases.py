@@ -25,7 +25,7 @@ def read(text, language="en", now=NOW):
 
 
 MEANINGS = {
-    "2024-03-13": "yesterday|ayer|hier|Wednesday|el miércoles pasado|mercredi dernier|on wed|I was late yesterday|on 13",
+    "2024-03-13": "yesterday|ayer|hier|Wednesday|el miércoles pasado|mercredi dernier|on wed|late yesterday|on 13",
     "2024-03-12": "the day before yesterday|antes de ayer|avant-hier|a couple of days ago|hace 2 días|il y a 2 jours",
     "2024-03-07": "last Thursday|a week ago|jeudi de la semaine dernière|hace una semana",
     "2024-03-03": "on the 3rd|el día 3|le 3|Sunday the 3rd|the first Sunday of March",
@@ -52,11 +52,11 @@ MEANINGS = {
     "2022-07-01 2023-01-01": "the second half of 2022|el segundo semestre de 2022",
     "2022-01-01 2023-01-01": "in 2022|2022|two years ago|el año antepasado|l'année 2022",
     "1990-01-01 2000-01-01": "in the 90s|the 1990s|en los años noventa|dans les années 90",
-    "2023-05-06 2023-05-15": "May 6-14|from 6 to 14 May|del 6 al 14 de mayo|entre le 6 et le 14 mai 2023",
-    "2022-12-28 2023-01-04": "Dec 28 - Jan 3, 2023|du 28 décembre 2022 au 3 janvier",
+    "2023-05-06 2023-05-15": "May 6-14|May 6 - May 14|from 6 to 14 May|del 6 al 14 de mayo|entre le 6 et le 14 mai 2023",
+    "2022-12-28 2023-01-04": "Dec 28 - Jan 3, 2023|28/12/2022-2023/01/03|du 28 décembre 2022 au 3 janvier",
     "2024-03-04 2024-03-07": "from Monday to Wednesday last week|la semana pasada de lunes a miércoles",
     "2024-01-14T15 2024-03-14T15": "in the past two months|los últimos dos meses|ces 2 derniers mois|depuis deux mois",
-    "2024-03-07T15 2024-03-14T15": "in the last week|the past few days|estos últimos días",
+    "2024-03-07T15 2024-03-14T15": "in the last week|over the past week|the past few days|estos últimos días",
     "2024-03-11 2024-03-14T15": "since Monday|desde el lunes|depuis lundi|from Monday onwards",
     "1000-01-01 2020-01-01": "before 2020|antes de 2020|avant 2020|until 2019",
     "2024-03-14T05 2024-03-14T12": "this morning|esta mañana|ce matin|hoy por la mañana",
@@ -95,6 +95,7 @@ def test_ordinary_words_are_not_dates(language):
         ("What did she paint in early July 2023?", "in early July 2023", "What did she paint?"),
         ("yesterday's meeting", "yesterday's", "meeting"),
         ("la fuite, l’été dernier, au garage", "l’été dernier", "la fuite au garage"),
+        ("what I said yesterday about dinner", "yesterday", "what I said about dinner"),
         ("¿ayer?", "ayer", ""),
         ("cafe\u0301 en fe\u0301vrier 東京", "en fe\u0301vrier", "cafe\u0301 東京"),
         (" no time here ", "", "no time here"),
