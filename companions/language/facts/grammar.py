@@ -1,0 +1,250 @@
+"""Read a clause into a frame: who it is about, and what it claims."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from companions.language.facts.concepts import kind_of
+from companions.language.facts.frames import SELF, Claim, Frame
+from companions.language.facts.language import Rule, group
+from companions.language.facts.wording import Key, Wording
+
+# Their value is a short name, which ends where the circumstances begin: "in Leeds | with my sister".
+_SHORT_VALUES = frozenset(
+    "name nickname age home origin job role employer study team car phone favourite diet faith move".split()
+)
+# One clause often gives several of these: "I'm a 34-year-old nurse at St Mary's".
+_COMBINABLE = frozenset({"name", "age", "job", "employer", "home", "origin"})
+_NOT_PLACES = frozenset({"thing", "tool", "system", "device", "time", "subject", "job", "food", "carmake", "diet"})
+_GOODS = {"carmake": "car", "device": "phone", "system": "system"}
+_DEMONYM = re.compile(r"\w{4,}(?:ian|ish|ese)")
+
+
+class Subject(NamedTuple):
+    key: str = SELF
+    who: tuple[str, ...] = ()
+    span: tuple[int, int] = (0, 0)
+
+
+class _Reading(NamedTuple):
+    claims: list[Claim]
+    spent: list[tuple[int, int]]
+    """The spans that only word the claim, such as "live in"."""
+    ends: bool = False
+
+
+def read(wording: Wording) -> Frame:
+    subject = find_subject(wording)
+    readings = _readings(wording, subject)
+    spent = [subject.span, *(span for reading in readings for span in reading.spent)]
+    keys = _distinct(key for key in wording.keys if not _within(key, spent) and key.key not in subject.who)
+    claims = [claim for reading in readings for claim in reading.claims]
+    if kind_of(subject.key) in ("kin", "pet"):
+        claims = _about_relative(wording, subject, claims, keys)
+    return Frame(
+        subject=subject.key,
+        who=subject.who,
+        claims=tuple(claims or [Claim("", keys, not wording.search("negation"))]),
+        keys=keys,
+        names=_distinct(key for key in wording.keys if key.is_name),
+        language=wording.language.code,
+        past=bool(wording.search("past")) and not wording.search("still") and not any(r.ends for r in readings),
+        changed=bool(wording.search("change")) or any(reading.ends for reading in readings),
+        also=bool(wording.search("also")),
+    )
+
+
+def read_style(wording: Wording, frame: Frame) -> Frame:
+    """Read a clause again, now that it is known to say how the person wants to be spoken to."""
+    if frame.main.attribute == "nickname":
+        return frame
+    claims, spent = [], []
+    for rule in wording.language.style:
+        for match in rule.pattern.finditer(wording.plain):
+            value = (rule.value,) if rule.value else _distinct(wording.keys_in(*(group(match, "v") or (0, 0))))
+            if rule.needs and not any(kind_of(key) in rule.needs for key in value):
+                continue
+            phrase_start = wording.plain.rfind(",", 0, match.start()) + 1
+            refused = bool(wording.search("refusal", phrase_start, match.start()))
+            claims.append(Claim("style." + rule.attribute, value, refused == rule.denies))
+            spent.append(match.span())
+    if not claims:
+        keys = _distinct(key for key in wording.keys if not wording.match("refusal", key.start))
+        return replace(frame, subject=SELF, claims=(Claim("", keys, not wording.search("refusal")),), keys=keys)
+    keys = _distinct(key for key in wording.keys if not _within(key, spent))
+    return replace(frame, subject=SELF, claims=tuple(dict.fromkeys(claims)), keys=keys, past=False)
+
+
+def find_subject(wording: Wording) -> Subject:
+    """A relative or pet that the clause is about, someone else that it names, or the speaker."""
+    for key in wording.keys:
+        if kind_of(key.key) in ("kin", "pet") and _is_subject(wording, key):
+            return _relative(wording, key)
+    if (match := wording.match("third_party")) and (span := group(match, "who")):
+        keys = wording.keys_in(*span)
+        if keys and not wording.search("speaker", *span):
+            return Subject(" ".join(key.key for key in keys), (), span)
+    return Subject()
+
+
+def _is_subject(wording: Wording, key: Key) -> bool:
+    index = wording.index(key.start)
+    near = wording.offsets[max(0, index - 4)]
+    if not wording.search("speaker", 0, key.start):
+        return index == 0 or bool(wording.search("possessive", near, key.start) or wording.search("have", 0, key.start))
+    # "I have a sister" and "I'm a father of two" introduce someone; "I live with my sister" is about the speaker.
+    have = wording.search("have", near, key.start)
+    if not have or wording.search("possessive", have.end(), key.start):
+        return False
+    return all(
+        kind_of(other.key) in ("kin", "number") or other.start >= have.start()
+        for other in wording.keys_in(0, key.start)
+    )
+
+
+def _relative(wording: Wording, key: Key) -> Subject:
+    before = wording.offsets[max(0, wording.index(key.start) - 1)]
+    after = wording.offsets[min(len(wording.words), wording.index(key.end) + 1)] - 1
+    who = [match[0] for match in [wording.search("qualifier", before, after)] if match]
+    who += _relative_name(wording, key)
+    return Subject(key.key, tuple(who), (key.start, key.end))
+
+
+def _relative_name(wording: Wording, relative: Key) -> list[str]:
+    if (match := wording.search("naming")) and (span := group(match, "v")):
+        return [_spelt(wording, key) for key in wording.keys_in(*_shortened(wording, span))[:2]]
+    following = wording.keys_in(relative.end, len(wording.plain))[:1]
+    if following and following[0].is_name and kind_of(following[0].key) not in ("nation", "date", "time", "faith"):
+        between = wording.plain[relative.end : following[0].start].split()
+        if set(between) <= {",", ":", "is", "s", "es", "c", "est"}:
+            return [_spelt(wording, following[0])]
+    first = wording.keys[0]
+    if first.start == 0 and first is not relative and not kind_of(first.key) and wording.is_capitalised(0):
+        if wording.words[1].plain in ("is", "s", "es", "c", "est", ",", "has"):
+            return [first.key]
+    return []
+
+
+def _about_relative(wording: Wording, subject: Subject, claims: list[Claim], keys: tuple[str, ...]) -> list[Claim]:
+    """Having a relative is a claim of its own, made by any clause that says little else."""
+    claims = [claim for claim in claims if claim.attribute not in ("name", "nickname")]
+    introduces = not claims or claims[0].attribute in ("own", "role")
+    if introduces and (
+        len([key for key in keys if kind_of(key) not in ("number", "kin")]) <= 1 or wording.search("naming")
+    ):
+        before = wording.keys_in(0, subject.span[0])
+        count = tuple(key.key for key in before[-2:] if kind_of(key.key) == "number")
+        if subject.who or wording.search("have") or not keys:
+            return [Claim("exists", count, not wording.search("negation"))]
+    return claims
+
+
+def _readings(wording: Wording, subject: Subject) -> list[_Reading]:
+    readings: list[_Reading] = []
+    found: set[str] = set()
+    for rule in wording.language.rules:
+        if found and (rule.attribute not in _COMBINABLE or rule.attribute in found):
+            continue
+        reading = next(_apply(rule, wording, subject), None)
+        if reading and not any(set(reading.claims[0].value) & set(r.claims[0].value) for r in readings):
+            readings.append(reading)
+            found.add(rule.attribute)
+            if rule.attribute not in _COMBINABLE:
+                break
+    return readings
+
+
+def _apply(rule: Rule, wording: Wording, subject: Subject) -> Iterator[_Reading]:
+    for match in rule.pattern.finditer(wording.plain):
+        span, topic, old = group(match, "v"), group(match, "topic"), group(match, "old")
+        spent = [(match.start(), span[0]), (span[1], match.end())] if span else [match.span()]
+        if span:
+            keys = wording.keys_in(*(_shortened(wording, span) if rule.attribute in _SHORT_VALUES else span))
+        else:
+            keys = [key for key in wording.keys if not _within(key, spent) and key.key not in subject.who]
+        keys = [key for key in keys if not _within(key, [subject.span])]
+        if rule.needs and not _has_kind(wording, keys, rule.needs):
+            continue
+        attribute, value = _refine(rule, wording, keys, span)
+        if not value and rule.attribute != "exists":
+            continue
+        positive = _is_negated(wording, match, span) == rule.denies
+        topics = _distinct(wording.keys_in(*topic) + wording.keys_in(*(group(match, "for") or (0, 0)))) if topic else ()
+        claims = [Claim(attribute, value, positive, topics)]
+        if old and (left := _distinct(wording.keys_in(*old))):
+            claims.append(Claim("prefer" if attribute == "prefer" else "any", left, False))
+        yield _Reading(claims, spent, ends=(rule.ends and not positive) or rule.attribute == "move")
+
+
+def _refine(rule: Rule, wording: Wording, keys: list[Key], span: tuple[int, int] | None) -> tuple[str, tuple[str, ...]]:
+    """Let the kind of the value settle what the wording leaves open: a move to Porto, or to Linux."""
+    attribute, value = rule.attribute, _distinct(keys)
+    kinds = {kind_of(key) for key in value}
+    if rule.value:
+        return attribute, ("#" + rule.value if kind_of("#" + rule.value) else rule.value,)
+    if attribute in ("name", "nickname"):
+        return attribute, tuple(_spelt(wording, key) for key in keys[:3])
+    if attribute == "pronouns" and span:
+        return attribute, tuple(wording.plain[span[0] : span[1]].split()[:2])
+    if attribute in ("diet", "faith"):
+        return attribute, tuple(key for key in value if kind_of(key) == attribute)
+    if attribute in ("own", "use", "move") and (goods := sorted(kinds & _GOODS.keys())):
+        return _GOODS[goods[0]], value
+    if attribute == "move":
+        return "home" if kinds & {"place", "nation"} else "", value
+    if attribute == "home" and span and (wording.match("indefinite", span[0]) or kinds & _NOT_PLACES):
+        places = [key for key in wording.keys_in(*span) if key.is_name or kind_of(key.key) in ("place", "nation")]
+        places = [key for key in places if kind_of(key.key) not in _NOT_PLACES]
+        if places and not {"#project", "#team"} & set(value):
+            return attribute, _distinct(places)
+        return "dwelling", _distinct(wording.keys_in(*span))
+    if attribute == "employer" and kinds & {"time", "number"}:
+        return "", value
+    return attribute, value
+
+
+def _has_kind(wording: Wording, keys: list[Key], kinds: frozenset[str]) -> bool:
+    if "name" in kinds:
+        return bool(keys) and keys[0].is_name and not kind_of(keys[0].key) and not _DEMONYM.fullmatch(keys[0].key)
+    if "job" in kinds and any(key.key == "#student" or wording.match("past", key.start) for key in keys):
+        return False
+    return any(kind_of(key.key) in kinds for key in keys[:4])
+
+
+def _is_negated(wording: Wording, match: re.Match[str], value: tuple[int, int] | None) -> bool:
+    """A negation before the rule's words, right after them, or in a gap that they allow ("am not from")."""
+    phrase_start = wording.plain.rfind(",", 0, match.start()) + 1
+    end = value[0] if value and value[0] > match.start() else match.end() + 1
+    if wording.match("negation", match.start()):
+        return False  # the rule spells out its own negation: "no animal products"
+    inside = wording.search("negation", match.start(), end) or wording.search("negation_after", match.start(), end)
+    return bool(
+        wording.search("negation", phrase_start, match.start())
+        or wording.match("negation_after", min(end, len(wording.plain)))
+        or (inside and not wording.match("own_negation", match.start()))
+    )
+
+
+def _shortened(wording: Wording, span: tuple[int, int]) -> tuple[int, int]:
+    keys = wording.keys_in(*span)
+    position = keys[0].end if keys else span[1]
+    while end := wording.search("value_end", position, span[1]):
+        inside = next((key for key in keys if key.start <= end.start() < key.end), None)
+        if not inside:
+            return span[0], end.start()
+        position = inside.end
+    return span
+
+
+def _spelt(wording: Wording, key: Key) -> str:
+    """A name is not translated: a dog called Olive is not one called Aceituna."""
+    return wording.plain[key.start : key.end]
+
+
+def _within(key: Key, spans: list[tuple[int, int]]) -> bool:
+    return any(start <= key.start and key.end <= end for start, end in spans)
+
+
+def _distinct(keys: Iterable[Key]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(key.key for key in keys))

@@ -1,0 +1,86 @@
+"""Whether two values name the same thing, across spellings, synonyms and languages."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from difflib import SequenceMatcher
+
+import numpy as np
+
+from companions.language.encoder import Encoder
+from companions.language.facts.concepts import kind_of
+
+Keys = Sequence[str]
+
+_ENDING = re.compile(r"(?<=\w{4})(?:ing|ed|ando|iendo|[aei]r|[aeo]?s|[aeox])$|(?<=\w{3})s$")
+# Words that only say what sort of thing the value is: "jazz music" is jazz.
+_GENERIC = frozenset({"#music", "#food", "#film", "#book", "#novel", "#project", "#business", "#city", "#colour"})
+_COGNATE = 0.8
+_SYNONYM = 0.88
+_TRANSLATION = 0.8
+
+
+@dataclass(slots=True)
+class Matcher:
+    """Compares the values of one fact with those of others. Its vectors last no longer than that."""
+
+    encoder: Encoder | None
+    across_languages: bool = False
+    names: frozenset[str] = frozenset()
+    _vectors: dict[str, np.ndarray] = field(default_factory=dict)
+
+    def alike(self, one: str, other: str) -> bool:
+        if one == other:
+            return True
+        if (kind_of(one) and kind_of(other)) or "number" in (kind_of(one), kind_of(other)):
+            return False
+        if one in self.names and other in self.names and not self.across_languages:
+            return False
+        one, other = root(one), root(other)
+        if one == other:
+            return True
+        if not self.across_languages or one[:2] != other[:2] or min(len(one), len(other)) < 5:
+            return False
+        return min(SequenceMatcher(None, *pair).ratio() for pair in ((one, other), (other, one))) >= _COGNATE
+
+    def missing(self, keys: Keys, others: Keys) -> list[str]:
+        """Those of `keys` that have no match among `others`."""
+        left = [key for key in keys if not any(self.alike(key, other) for other in others)]
+        return [key for key in left if key not in _GENERIC] if len(left) < len(keys) else left
+
+    def overlap(self, one: Keys, other: Keys) -> bool:
+        return any(self.alike(a, b) for a in one for b in other if a not in _GENERIC)
+
+    def equal(self, one: Keys, other: Keys) -> bool:
+        only_one, only_other = self.missing(one, other), self.missing(other, one)
+        if not only_one or not only_other:
+            return not only_one and not only_other
+        if self.contrast(only_one, only_other) or abs(len(only_one) - len(only_other)) > 1:
+            return False
+        return self.closeness(only_one, only_other) >= (_TRANSLATION if self.across_languages else _SYNONYM)
+
+    def covers(self, whole: Keys, part: Keys) -> bool:
+        """All of `part` is in `whole`."""
+        left = self.missing(part, whole)
+        return bool(part) and (
+            not left or (self.across_languages and any(self.equal(left, [key]) for key in whole[:4]))
+        )
+
+    def contrast(self, one: Keys, other: Keys) -> bool:
+        """Among words that found no match, each side has its own name, number or known thing of one kind."""
+        sorts = [{kind_of(key) or ("name" if key in self.names else "") for key in keys} for keys in (one, other)]
+        return bool((sorts[0] & sorts[1]) - {""}) or ("number" in sorts[0]) != ("number" in sorts[1])
+
+    def closeness(self, one: Keys, other: Keys) -> float:
+        """The cosine of the two values' vectors; 0 with no encoder."""
+        if self.encoder is None:
+            return 0.0
+        texts = [" ".join(key.lstrip("#") for key in keys) for keys in (one, other)]
+        if new := [text for text in dict.fromkeys(texts) if text not in self._vectors]:
+            self._vectors.update(zip(new, self.encoder.encode(new), strict=True))
+        return float(self._vectors[texts[0]] @ self._vectors[texts[1]])
+
+
+def root(key: str) -> str:
+    """A word without its plural, gender or verb ending, in any of the three languages."""
+    return _ENDING.sub("", key.lstrip("#"), count=1)

@@ -1,0 +1,81 @@
+"""Find the sentences of a message that the person says in their own voice, and in earnest."""
+
+import re
+from collections.abc import Iterator
+
+from companions.language.facts.wording import Wording
+
+MAX_SENTENCE = 1000
+MAX_SENTENCES = 240
+
+_CODE = re.compile(r"```.*?(?:```|\Z)|^(?: {4}|\t|>).*?$", re.DOTALL | re.MULTILINE)
+_QUOTED = re.compile(
+    r"""  "[^"]{1,2000}" | “[^“”]{1,2000}” | «[^«»]{1,2000}» | `[^`\n]{1,300}`
+        | (?<!\w)['‘](?=\w)(?:[^'‘’\n]|(?<=\w)['’](?=\w)){1,300}['’](?!\w)""",
+    re.VERBOSE,
+)
+_ACTION = re.compile(r"(?:^|(?<=[.!?\"] ))\*[^\W\d_]+ [^*\n]{1,200}\*(?!\*)", re.MULTILINE)
+_SENTENCE_END = re.compile(r"[.!?…]++[)\]]?(?=\s|$)|[;\n。！？]|(?=¿)|(?<=[a-z]{2})[.!?](?=[A-Z][a-z' ])")
+_ABBREVIATION = re.compile(
+    r"(?:\b(?:dr|dra|mr|mrs|ms|sr|sra|st|ste|mme|prof|vs|approx|e\.g|i\.e|jr)|\.[a-z])$", re.IGNORECASE
+)
+_NOT_PROSE = re.compile(r"[{}]|=>|==|\w\(\)|</|\w = |^\W*(?:#|//|--) |^\s*\d\d:\d\d:\d\d")
+_TURN = re.compile(r"^[A-Z][\w .]{1,20}: \S", re.MULTILINE)
+_TITLE_WORDS = 5
+
+
+def own_sentences(message: str) -> list[Wording]:
+    """The sentences left without code, quotations, pasted text, role-play, suppositions and jokes."""
+    if _ACTION.search(message) or _is_transcript(message):
+        return []
+    texts = list(_sentences(_QUOTED.sub(_keep_title, _CODE.sub("\n", message))))
+    if len(texts) > MAX_SENTENCES:
+        # In a message this long, the person's own words stand before or after what they pasted.
+        texts = texts[: MAX_SENTENCES // 2] + texts[-MAX_SENTENCES // 2 :]
+    sentences: list[Wording] = []
+    for text in texts:
+        wording = Wording(text)
+        if not wording.words or _NOT_PROSE.search(text):
+            continue
+        if wording.search("staged"):
+            break
+        if retraction := wording.search("retraction"):
+            if wording.index(retraction.start()) < 3:
+                del sentences[-1:]
+            continue
+        colon = wording.plain.find(":")
+        if colon > 0 and wording.search("pasted", 0, colon):
+            sentences.append(_before(wording, colon))
+            break
+        cuts = [match.start() for match in (wording.search("unreal"), wording.search("reported")) if match]
+        sentences.append(_before(wording, min(cuts)) if cuts else wording)
+    return [sentence for sentence in sentences if sentence.words]
+
+
+def _before(wording: Wording, position: int) -> Wording:
+    return Wording(wording.text[: wording.words[wording.index(position)].start], wording.language)
+
+
+def _keep_title(quoted: re.Match[str]) -> str:
+    """A title or a nickname in quotation marks is part of the sentence; anything longer is someone's speech."""
+    words = quoted[0][1:-1].split()
+    if len(words) > _TITLE_WORDS or (len(words) > 1 and Wording(quoted[0]).search("first_person")):
+        return "\n"
+    return quoted[0]
+
+
+def _is_transcript(message: str) -> bool:
+    speakers = _TURN.findall(message)
+    return len(speakers) > len({speaker[:-1] for speaker in speakers}) + 1
+
+
+def _sentences(text: str) -> Iterator[str]:
+    start = 0
+    for end in _SENTENCE_END.finditer(text):
+        if end[0] == "." and _ABBREVIATION.search(text[max(start, end.start() - 8) : end.start()]):
+            continue
+        if sentence := text[start : end.end()].strip():
+            yield sentence[:MAX_SENTENCE]
+        start = end.end()
+    if sentence := text[start:].strip():
+        yield sentence[:MAX_SENTENCE]

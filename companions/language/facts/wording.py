@@ -1,0 +1,160 @@
+"""A text as the grammar sees it: plain words, each of which remembers where it was typed."""
+
+import re
+from bisect import bisect_left
+from functools import cache, cached_property
+from itertools import accumulate
+from typing import NamedTuple
+
+from companions.language.facts.concepts import kind_of
+from companions.language.facts.language import Language, languages
+from companions.language.terms import fold
+
+# Brackets, dashes and emoji part clauses as commas do.
+_PAUSE = r"[,()—–\u2600-\u27bf\U0001f300-\U0001faff]|(?<= )-(?= )"
+_TOKEN = re.compile(
+    r"\d{1,3}(?:[,.]\d{3}){1,4}(?!\d)|\d{1,20}(?:[.,:]\d{1,4})?|(?:[^\W\d_]|[\u0300-\u036f]){1,40}(?:\+\+|#)?|[:&]"
+    rf"|(?P<pause>(?:{_PAUSE})+)"
+)
+_LONGEST_PHRASE = 4
+_BORROWED_KINDS = ("place", "nation")
+
+
+class Word(NamedTuple):
+    plain: str
+    start: int
+    end: int
+
+
+class Key(NamedTuple):
+    """A content word or a known phrase, and its span in `Wording.plain`."""
+
+    key: str
+    start: int
+    end: int
+    is_name: bool
+
+
+class Wording:
+    def __init__(self, text: str, language: Language | None = None) -> None:
+        typed = [Word("," if match["pause"] else _plain(match[0]), *match.span()) for match in _TOKEN.finditer(text)]
+        self.text = text
+        self.language = language or _guess(typed, text)
+        self.words = _respell([word for word in typed if word.plain], self.language)
+        self.plain = " ".join(word.plain for word in self.words)
+        self.offsets = list(accumulate((len(word.plain) + 1 for word in self.words), initial=0))
+
+    def search(self, pattern: str, start: int = 0, end: int | None = None) -> re.Match[str] | None:
+        return self.language.patterns[pattern].search(self.plain, start, len(self.plain) if end is None else end)
+
+    def match(self, pattern: str, start: int = 0) -> re.Match[str] | None:
+        return self.language.patterns[pattern].match(self.plain, start)
+
+    def index(self, position: int) -> int:
+        """The number of the first word that starts at or after a position in `plain`."""
+        return bisect_left(self.offsets, position)
+
+    def typed(self, start: int, end: int | None = None) -> str:
+        """What was typed for the words in a span of `plain`; with no end, all the rest."""
+        first = self.index(start)
+        if first >= len(self.words):
+            return ""
+        return self.text[self.words[first].start : None if end is None else self.words[self.index(end) - 1].end]
+
+    def keys_in(self, start: int, end: int) -> list[Key]:
+        return [key for key in self.keys if start <= key.start < end]
+
+    @cached_property
+    def keys(self) -> list[Key]:
+        keys, index = [], 0
+        while index < len(self.words):
+            key, length = self._concept_at(index)
+            word = self.words[index].plain
+            is_name = index > 0 and self.is_capitalised(index)
+            if not key and word not in ",:" and (word not in self.language.fillers or (is_name and len(word) > 2)):
+                key = word
+            if key:
+                keys.append(Key(key, self.offsets[index], self.offsets[index + length] - 1, is_name))
+            index += length
+        return keys
+
+    def is_capitalised(self, index: int) -> bool:
+        word = self.words[index]
+        return any(map(str.isupper, self.text[word.start : word.start + 2])) and not self.text.isupper()
+
+    def _concept_at(self, index: int) -> tuple[str, int]:
+        word = self.words[index].plain
+        if word in self.language.phrase_starts:
+            for length in range(min(_LONGEST_PHRASE, len(self.words) - index), 1, -1):
+                if key := self.language.concepts.get(" ".join(w.plain for w in self.words[index : index + length])):
+                    return key, length
+        if word in self.language.fillers:
+            return "", 1
+        return self.language.concepts.get(word) or _borrowed().get(word, ""), 1
+
+
+def _plain(token: str) -> str:
+    if token[0].isdigit():
+        return re.sub(r"[,.](?=\d{3})", "", token)
+    return fold(token).replace(" ", "")
+
+
+def _respell(typed: list[Word], language: Language) -> list[Word]:
+    words: list[Word] = []
+    index = 0
+    while index < len(typed):
+        word = typed[index]
+        index += 1
+        if index < len(typed) and (pair := language.spellings.get(f"{word.plain} {typed[index].plain}")):
+            words.extend(Word(part, word.start, typed[index].end) for part in pair.split())
+            index += 1
+        elif (number := language.concepts.get(word.plain, "")).isdigit():
+            _add_number(words, Word(number, word.start, word.end))
+        else:
+            words.extend(
+                Word(part, word.start, word.end) for part in language.spellings.get(word.plain, word.plain).split()
+            )
+    return words
+
+
+def _add_number(words: list[Word], number: Word) -> None:
+    """Add a number that was spelt out, joining "thirty four" and "treinta y cuatro" into one."""
+    back = 2 if len(words) > 1 and words[-1].plain in ("y", "et") else 1
+    if words and re.fullmatch("[1-9]0", words[-back].plain) and int(number.plain) < 20:
+        tens = words[-back]
+        words[-back:] = [Word(str(int(tens.plain) + int(number.plain)), tens.start, number.end)]
+    else:
+        words.append(number)
+
+
+@cache
+def _borrowed() -> dict[str, str]:
+    """Place names are often left in another language: "I live in Lisboa"."""
+    return {
+        word: key
+        for language in languages().values()
+        for word, key in language.concepts.items()
+        if kind_of(key) in _BORROWED_KINDS and len(word) > 5
+    }
+
+
+@cache
+def _votes() -> dict[str, dict[str, float]]:
+    votes: dict[str, dict[str, float]] = {}
+    for code, language in languages().items():
+        for word in language.vocabulary | language.fillers:
+            votes.setdefault(word, {})[code] = 1.5 if word in language.fillers else 1.0
+    return {word: {code: vote / len(voters) for code, vote in voters.items()} for word, voters in votes.items()}
+
+
+def _guess(words: list[Word], text: str) -> Language:
+    """Clauses are often too short for stop words to tell, so every word that a grammar knows has a vote."""
+    totals = {"en": 0.01, "es": 0.0, "fr": 0.0}
+    for word in words[:60]:
+        weight = 0.4 if word.start and text[word.start].isupper() and len(word.plain) > 1 else 1.0
+        for code, vote in _votes().get(word.plain, {}).items():
+            totals[code] += vote * weight
+    if not text.isascii():
+        totals["es"] += any(letter in text for letter in "ñáíóú¿¡") + 0.3 * ("é" in text)
+        totals["fr"] += any(letter in text for letter in "èêàçùâîôœ") + 0.4 * ("é" in text)
+    return languages()[max(totals, key=totals.__getitem__)]

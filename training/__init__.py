@@ -1,0 +1,1 @@
+"""Examples and commands that make the weights shipped with the package."""
