@@ -52,7 +52,7 @@ MEANINGS = {
     "2022-07-01 2023-01-01": "the second half of 2022|el segundo semestre de 2022",
     "2022-01-01 2023-01-01": "in 2022|2022|two years ago|el año antepasado|l'année 2022",
     "1990-01-01 2000-01-01": "in the 90s|the 1990s|en los años noventa|dans les années 90",
-    "2023-05-06 2023-05-15": "May 6-14|May 6 - May 14|from 6 to 14 May|del 6 al 14 de mayo|entre le 6 et le 14 mai 2023",
+    "2023-05-06 2023-05-15": "May 6-14|May 6 - May 14|from 6 to 14 May|del 6 al 14 de mayo|entre le 6 et le 14 mai",
     "2022-12-28 2023-01-04": "Dec 28 - Jan 3, 2023|28/12/2022-2023/01/03|du 28 décembre 2022 au 3 janvier",
     "2024-03-04 2024-03-07": "from Monday to Wednesday last week|la semana pasada de lunes a miércoles",
     "2024-01-14T15 2024-03-14T15": "in the past two months|los últimos dos meses|ces 2 derniers mois|depuis deux mois",
