@@ -24,7 +24,7 @@ _NOT_ASCII = re.compile("[^\x00-\x7f]")
 _ERRORS = "memory_admin.mark"
 
 # Undecodable bytes become a lone surrogate, which the import replaces and reports like any other.
-codecs.register_error(_ERRORS, lambda error: ("\udc80", error.end))  # type: ignore[attr-defined]
+codecs.register_error(_ERRORS, lambda error: ("\udc80", error.end))
 
 
 def check_encoding(name: str) -> None:

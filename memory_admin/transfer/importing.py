@@ -1,0 +1,222 @@
+"""Starting an import, and the worker's step that carries it on."""
+
+import logging
+from collections.abc import Callable, Iterable
+from dataclasses import asdict, dataclass
+from uuid import UUID
+
+from django.db import InterfaceError, OperationalError, transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from companions.accounts.locking import Stale, locked, unchanged
+from companions.accounts.models import Person
+from companions.accounts.validation import check_text
+from companions.conversations.models import Companion
+from companions.conversations.readers import own
+from companions.conversations.readers.items import Fact, Line, Skipped
+from companions.conversations.readers.problems import TooLarge, Unreadable, gettext_noop
+from companions.conversations.readers.upload import open_upload
+from companions.errors import Invalid, NotFound
+from memory_admin.transfer import facts, reading, restoring, spool
+from memory_admin.transfer.lines import store_read_lines
+from memory_admin.transfer.models import Import
+from memory_admin.transfer.report import problem_text, stored_form
+from memory_admin.work.queue import Ticket, request_work
+
+log = logging.getLogger(__name__)
+
+MAX_RUNNING = 5
+MAX_ATTEMPTS = 5
+DATE_ORDERS = ("day-first", "month-first")
+
+
+class FileTooLarge(Invalid):
+    status = 413
+
+
+@dataclass(frozen=True, kw_only=True)
+class Choices:
+    """What the caller can say about a file. docs/importing.md explains each."""
+
+    name: str = ""
+    format: str = ""
+    encoding: str = ""
+    date_order: str = ""
+    user: str = ""
+    speaker: str = ""
+
+
+def start(
+    person: Person, chunks: Iterable[bytes], *, companion: Companion | None, choices: Choices, trusted: bool = False
+) -> tuple[Import, Ticket]:
+    """Keeps the file and queues it, or refuses it and keeps nothing."""
+    for field, value in asdict(choices).items():
+        check_text(field, value, limit=255, required=False)
+    if choices.date_order and choices.date_order not in DATE_ORDERS:
+        raise Invalid("date_order", _("Choose one of: %(names)s.") % {"names": ", ".join(DATE_ORDERS)})
+    _check_room(person)
+    job = Import(person=person, companion=companion, trusted=trusted)
+    job.options = asdict(choices) | reading.options_for(person, job)
+    path = spool.path_of(person.pk, job.uid)
+    try:
+        try:
+            spool.write(path, chunks)
+            with open_upload(path, reading.reader_options(job), name=choices.name) as upload:
+                job.format = upload.format
+        except Unreadable as problem:
+            raise refusal(problem) from None
+        _check_companion(job)
+        with locked(person):
+            _check_room(person)
+            job.save()
+            return job, request_work(person, background=True)
+    except BaseException:
+        path.unlink(missing_ok=True)
+        raise
+
+
+def refusal(problem: Unreadable) -> Invalid:
+    return (FileTooLarge if isinstance(problem, TooLarge) else Invalid)("file", problem_text(stored_form(problem)))
+
+
+def _check_room(person: Person) -> None:
+    if _running(person).count() >= MAX_RUNNING:
+        raise Invalid("file", _("%(most)d imports are under way. Wait for one to end.") % {"most": MAX_RUNNING})
+
+
+def _check_companion(job: Import) -> None:
+    if job.format == own.FORMAT:
+        job.companion, job.options["companion_names"] = None, []
+    elif job.companion is None:
+        if job.format != "mem0":
+            raise Invalid("companion", _("Name the companion to file these conversations under."))
+    elif job.companion.retired:
+        raise Invalid("companion", _("The companion “%(slug)s” is retired.") % {"slug": job.companion.slug})
+    elif job.companion.is_psychologist and job.format == "mem0":
+        raise Invalid("companion", _("A psychologist keeps no memories. Choose another companion."))
+
+
+def find_import(person: Person, identifier: str) -> Import:
+    try:
+        return person.imports.get(uid=UUID(identifier))
+    except (ValueError, Import.DoesNotExist):
+        raise NotFound(_("No such import.")) from None
+
+
+def cancel(person: Person, job: Import) -> None:
+    """What was stored stays."""
+    with locked(person):
+        job.refresh_from_db()
+        if job.is_running:
+            _end(person, job, Import.State.CANCELLED)
+
+
+def _running(person: Person) -> QuerySet[Import]:
+    return Import.objects.filter(person=person, state=Import.State.RUNNING)
+
+
+def has_unfinished(person: Person) -> bool:
+    return _running(person).exists()
+
+
+def discard_files(person: Person) -> None:
+    spool.discard_files(person)
+    reading.close_ended()
+
+
+def tidy() -> None:
+    """For the periodic sweep: removes what killed processes left behind."""
+    spool.discard_abandoned(Import.objects.filter(state=Import.State.RUNNING).values_list("uid", flat=True))
+    reading.close_ended()
+
+
+def advance(person: Person) -> bool:
+    """A worker's step: one batch of the person's oldest import. False if there is none."""
+    reading.close_ended()
+    job = _running(person).select_related("companion").order_by("pk").first()
+    if job is None:
+        return False
+    if job.attempts >= MAX_ATTEMPTS:
+        _fail(person, job, Unreadable(gettext_noop("The worker stopped again and again on this file.")))
+        return True
+    if job.options["companion_names"] and job.companion is None:
+        _fail(person, job, Unreadable(gettext_noop("The companion was deleted.")))
+        return True
+    jobs = Import.objects.filter(pk=job.pk)
+    jobs.update(attempts=F("attempts") + 1)
+    current = reading.borrow(job)
+    try:
+        _store(person, job, current.batch_at(job.position), current.progress)
+    except (Stale, NotFound):
+        jobs.update(attempts=0)
+        reading.give_back(job, current)
+        raise
+    except (OperationalError, InterfaceError):
+        current.close()
+        raise
+    except Exception as error:
+        # Trying again would fail again, and hold up the rest of the person's work each time.
+        log.exception("Import %s failed.", job.pk)
+        current.close()
+        problem = Unreadable(gettext_noop("The import failed unexpectedly (%(error)s)."), error=type(error).__name__)
+        _fail(person, job, problem)
+    else:
+        reading.give_back(job, current)
+        reading.close_ended()
+    return True
+
+
+def _store(person: Person, job: Import, batch: reading.Batch, progress: float) -> None:
+    write = _prepare(person, job, batch.items) if batch.items else lambda: None
+    with unchanged(person):
+        # It was cancelled meanwhile, or a worker whose lease had run out stored this batch.
+        if not _running(person).filter(pk=job.pk, position=job.position).exists():
+            return
+        write()
+        for aside in batch.asides:
+            (job.skip if isinstance(aside, Skipped) else job.notice)(aside.reason, aside.count)
+        job.position += len(batch)
+        job.progress, job.attempts = max(job.progress, min(progress, 0.99)), 0
+        if batch.is_last:
+            _end(person, job, Import.State.FAILED if batch.problem else Import.State.DONE, batch.problem)
+        else:
+            job.save()
+
+
+def _prepare(person: Person, job: Import, items: list) -> Callable[[], None]:
+    """Does what may call a model, and gives the write to make under the lock."""
+    companion = job.companion
+    if isinstance(items[0], Line):
+        if companion is None:
+            return lambda: job.skip("no_companion_named", len(items))
+        return lambda: store_read_lines(person, job, companion, items)
+    if isinstance(items[0], Fact):
+        if companion and companion.is_psychologist:
+            return lambda: job.skip("psychologist", len(items))
+        return facts.prepare(person, job, items)
+    return restoring.prepare(person, job, items)
+
+
+def _fail(person: Person, job: Import, problem: Unreadable) -> None:
+    with locked(person):
+        job.refresh_from_db()
+        if job.is_running:
+            _end(person, job, Import.State.FAILED, problem)
+
+
+def _end(person: Person, job: Import, state: str, problem: Unreadable | None = None) -> None:
+    if job.format == own.FORMAT:
+        restoring.finish(person, job)
+    job.state, job.ended_at, job.options = state, timezone.now(), {}
+    job.problem = stored_form(problem) if problem else None
+    if state == Import.State.DONE:
+        job.progress = 1
+    job.save()
+    path = spool.path_of(person.pk, job.uid)
+
+    def remove_file() -> None:
+        path.unlink(missing_ok=True)
+
+    transaction.on_commit(remove_file)

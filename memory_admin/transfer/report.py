@@ -1,0 +1,96 @@
+"""What an import did, in words."""
+
+from typing import Any
+
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from companions.conversations.readers.problems import Unreadable
+from memory_admin.transfer.models import Import
+
+FORMATS = {
+    "chatgpt": "ChatGPT",
+    "claude": "Claude",
+    "sillytavern": "SillyTavern",
+    "mem0": "mem0",
+    "messages": _("Messages (JSON)"),
+    "csv": _("Messages (CSV)"),
+    "document": _("Document"),
+    "memory-admin": "Memory Admin",
+}
+SKIPPED = {
+    "duplicate": _("Already here"),
+    "deleted": _("Deleted earlier, and stays deleted"),
+    "other_branch": _("Edited or regenerated versions that were not the ones shown"),
+    "not_speech": _("System prompts, reasoning and tool calls"),
+    "hidden": _("Hidden in the original chat"),
+    "empty": _("No text"),
+    "too_long": _("Too long to store"),
+    "no_role": _("No way to tell who said it"),
+    "malformed": _("Not a valid record of this format"),
+    "other_file": _("Other files in the zip"),
+    "assistant": _("Said by the assistant"),
+    "other_person": _("From or about someone else"),
+    "expired": _("Expired"),
+    "secret": _("Looks like a password, a key or a card number"),
+    "no_companion": _("Needs a psychologist or an agent that this organization does not have"),
+    "no_companion_named": _("Conversations, for which no companion was named"),
+    "psychologist": _("Memories, which a psychologist does not keep"),
+    "history": _("Collective history, which is restored only into an account with no memories"),
+    "trace": _("Trace entries, which only the organization can restore"),
+}
+NOTICES = {
+    "replaced_characters": _("Characters that cannot be stored were replaced with �"),
+    "western_encoding": _("Not UTF-8, so read as Windows-1252; if accents look wrong, name the encoding"),
+    "undated": _("No date in the file, so dated at the time of the import"),
+    "future_date": _("Dated in the future, so dated at the time of the import"),
+    "unread_date": _("The date could not be read, so dated like the message before"),
+    "more_pages": _("The file is one page of a longer list; import the other pages too"),
+    "off_record": _("Logged but not learnt from: marked “do not remember”, or memory was off"),
+    "own_copy": _("Companions that this organization does not have were added as your own"),
+}
+
+
+def stored_form(problem: Unreadable) -> dict[str, Any]:
+    return {"template": problem.template, "values": problem.values, "member": problem.member}
+
+
+def problem_text(stored: dict[str, Any]) -> str:
+    text = gettext(stored["template"]) % stored["values"]
+    return f"{stored['member']}: {text}" if stored["member"] else text
+
+
+def error_of(job: Import) -> str:
+    if not job.problem:
+        return ""
+    kept = {name: job.counts.get(name, 0) for name in ("messages", "memories")}
+    if not any(kept.values()):
+        return f"{problem_text(job.problem)} {gettext('Nothing was added.')}"
+    outcome = gettext(
+        "What came before is kept (messages: %(messages)d, memories: %(memories)d). "
+        "Importing again adds only the rest."
+    )
+    return f"{problem_text(job.problem)} {outcome % kept}"
+
+
+def report_of(job: Import) -> dict[str, Any]:
+    return {
+        "id": str(job.uid),
+        "format": job.format,
+        "state": job.state,
+        "progress": round(job.progress, 3),
+        **{name: job.counts.get(name, 0) for name in ("conversations", "messages", "attachments", "memories")},
+        "skipped": _reasons(job.skipped, SKIPPED),
+        "notices": _reasons(job.notices, NOTICES),
+        "error": error_of(job) or None,
+        "created_at": job.created_at,
+        "ended_at": job.ended_at,
+    }
+
+
+def _reasons(counts: dict[str, int], details: dict[str, Any]) -> list[dict[str, Any]]:
+    return [
+        {"reason": reason, "count": counts[reason], "detail": str(detail)}
+        for reason, detail in details.items()
+        if reason in counts
+    ]
