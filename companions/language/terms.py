@@ -20,8 +20,9 @@ _UNSPACED = (
 # Combining marks are not \w, yet belong to their word: accents, Hebrew and Arabic points, Indic vowel signs.
 _MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0981-\u0dff"
 _LETTER = rf"[^\W_{_UNSPACED}]"
-_TOKEN = re.compile(rf"([{_UNSPACED}]+)|{_LETTER}++(?:[{_MARKS}]++{_LETTER}*+)*+(?:(?<=[nN])['’][tT]\b)?")
-_UNSPACED_START = re.compile(f"[{_UNSPACED}]")
+_WORD = re.compile(rf"{_LETTER}++(?:[{_MARKS}]++{_LETTER}*+)*+(?:(?<=[nN])['’][tT]\b)?")
+_TOKEN = re.compile(f"([{_UNSPACED}]+)|{_WORD.pattern}")
+_UNSPACED_LETTER = re.compile(f"[{_UNSPACED}]")
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u064b-\u065f]")
 _PLAIN_LETTERS = str.maketrans(
     {"ø": "o", "œ": "oe", "æ": "ae", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "ı": "i", "’": "'", "‘": "'"}
@@ -60,38 +61,45 @@ def content_terms(text: str) -> list[Term]:
     """The words of `text` in order, less the stop words. Scripts without spaces give overlapping pairs."""
     terms = []
     language = None
+    alone = _WORD.fullmatch(text.strip()) is not None
     for match in _TOKEN.finditer(text):
         if match.lastindex:
             terms.extend(_bigrams(match.group(), match.start()))
             continue
-        typed = match.group().lower()
-        word = _look_up(typed[:MAX_WORD])
+        word = _look_up(match.group()[:MAX_WORD])
         if word.stop_in:
             if not word.content_in:
                 continue
             if language is None:
                 language = guess_language(text, default="")
-            if not _is_content(word, language, alone=len(typed) == len(text.strip())):
+            if not (_is_content(word, language) or alone):
                 continue
-        terms.append(Term(word.stem, typed, *match.span()))
+        terms.append(Term(word.stem, match.group().lower(), *match.span()))
     return terms
 
 
 def stems(text: str) -> list[str]:
+    """The stems of `content_terms`. Whole logs go through here, so the usual text skips the positions."""
+    if text.isascii() or not _UNSPACED_LETTER.search(text):
+        words = [_look_up(word[:MAX_WORD]) for word in _WORD.findall(text)]
+        if len(words) > 1:
+            doubtful = any(word.stop_in and word.content_in for word in words)
+            language = guess_language(text, default="") if doubtful else ""
+            return [word.stem for word in words if not word.stop_in or _is_content(word, language)]
     return [term.stem for term in content_terms(text)]
 
 
 def is_unspaced(word: str) -> bool:
     """Whether a term comes from a script without spaces, where a single character can be a word too."""
-    return bool(_UNSPACED_START.match(word))
+    return bool(_UNSPACED_LETTER.match(word))
 
 
 def guess_language(text: str, default: str = "en") -> str:
     """English, Spanish or French, by stop words and letters; `default` when nothing tells them apart."""
     sample = text[:2000].lower()
     votes = dict.fromkeys(LEXICONS, 0.0)
-    for match in _TOKEN.finditer(sample):
-        word = _look_up(match.group()[:MAX_WORD])
+    for typed in _WORD.findall(sample):
+        word = _look_up(typed[:MAX_WORD])
         if word.stop_in:
             # "son" or "car" could be either; "the" is English nearly always.
             readers = word.stop_in + (word.content_in if "en" not in word.stop_in else ())
@@ -120,7 +128,7 @@ def _look_up(typed: str) -> _Word:
     folded = fold(typed)
     if folded.endswith("n't"):
         return _Word(folded, ("en",), ())
-    if typed in _ACCENTED_LOOKALIKES:
+    if typed.lower() in _ACCENTED_LOOKALIKES:
         return _Word(stem_of(folded), (), ())
     return _Word(
         stem_of(folded),
@@ -129,11 +137,11 @@ def _look_up(typed: str) -> _Word:
     )
 
 
-def _is_content(word: _Word, language: str, *, alone: bool) -> bool:
+def _is_content(word: _Word, language: str) -> bool:
     """Settle a word that is a stop word in one language and a content word in another."""
-    if alone:
-        return True
-    return language in word.content_in if language else "en" not in word.stop_in
+    if language:
+        return language in word.content_in
+    return bool(word.content_in) and "en" not in word.stop_in
 
 
 def _bigrams(run: str, offset: int) -> Iterator[Term]:

@@ -14,7 +14,7 @@ LEXICON = Lexicon(
         weren what whatever when where whether which while who whom whose why will with within without would wouldn
         wow yeah yep yes yet you your youre yours yourself yourselves
     """,
-    lookalikes="son car pour sin ton hay era pendant comment meme soy tan ella mia ai eu",
+    lookalikes="son car pour sin ton hay era pendant comment meme soy tan ella mia ai eu c os con par",
     irregular="""
         go:went,gone,goes buy:bought bring:brought think:thought teach:taught catch:caught fight:fought seek:sought
         make:made take:took,taken give:gave,given come:came become:became begin:began,begun see:saw,seen say:said

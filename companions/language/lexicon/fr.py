@@ -11,7 +11,7 @@ LEXICON = Lexicon(
         rien s sa salut sans se sera serai serait ses si soit sommes son sont sous suis sur t ta te tes toi ton
         toujours tous tout toute toutes tres trop tu un une vers voici voila vos votre vous y
     """,
-    lookalikes="thé or but ours maïs",
+    lookalikes="thé or but ours os maïs",
     irregular="""
         aller:vais,vont,irai faire:fais,fait,faites,font,faisais,faisait,ferai prendre:prends,prend,pris,prennent,prenez
         apprendre:apprends,apprend,appris boire:boit,buvais,buvez,boivent vivre:vis,vit,vecu,vivons,vivez
