@@ -9,7 +9,8 @@ from django.utils.translation import gettext as _
 
 from companions.accounts.locking import locked, raise_counter
 from companions.accounts.models import Person
-from companions.associations.hearing import terms_of
+from companions.accounts.validation import check_text
+from companions.associations.hearing import MAX_QUERY, terms_of
 from companions.associations.models import Declaration
 from companions.associations.network import Declared
 from companions.conversations.cast import companions_of
@@ -37,9 +38,10 @@ def declare(person: Person, companion: Companion, *, kind: str, term: str, other
         return _store(person, companion, kind, term, other)
 
 
-def retract(person: Person, companion: Companion, declaration_id: int) -> None:
+def retract(person: Person, declaration_id: int, *, only_from: Companion | None = None) -> None:
+    rows = declarations_of(person, only_from.pk) if only_from else person.declarations.all()
     with locked(person):
-        if not declarations_of(person, companion.pk).filter(pk=declaration_id).delete()[0]:
+        if not rows.filter(pk=declaration_id).delete()[0]:
             raise NotFound(_("No such declaration."))
         raise_counter(person, "revision")
 
@@ -96,7 +98,7 @@ def _store(person: Person, companion: Companion, kind: str, term: str, other: st
 
 
 def _one_term(field: str, text: str) -> tuple[str, str]:
-    terms = terms_of(text)
+    terms = terms_of(check_text(field, text, limit=MAX_QUERY).strip())
     if len(terms) != 1:
         raise Invalid(field, _("Give one word, and not a filler such as “and”."))
     return terms[0]

@@ -7,6 +7,8 @@ from companions.language.terms import MAX_WORD, content_terms
 
 MAX_CHARACTERS = 4000
 MAX_TERMS = 256
+# The longest text by which a term is asked for or declared.
+MAX_QUERY = 200
 
 
 def terms_of(text: str) -> Heard:

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from django.utils.translation import gettext as _
 
 from companions.accounts.models import Person
+from companions.accounts.validation import check_text
 from companions.associations import live
 from companions.associations.graph import Graph
-from companions.associations.hearing import terms_of
+from companions.associations.hearing import MAX_QUERY, terms_of
 from companions.associations.network import MAX_RANKED, Counts, Network, Route, confidence_of
 from companions.associations.priming import prime_term
 from companions.conversations.models import Companion
@@ -15,7 +16,6 @@ from companions.errors import Invalid
 
 # Someone who asks for associations waits longer for a rebuild than a turn of chat does.
 BUDGET = 100_000
-MAX_TERM = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,9 +80,8 @@ def look_up(
     """`as_companion` is for a caller that gets the companion's view, which is empty while the switch is off."""
     if not 1 <= limit <= MAX_RANKED:
         raise Invalid("limit", _("Give a number from 1 to %(most)d.") % {"most": MAX_RANKED})
-    for name, text in (("term", term), ("other", other or "")):
-        if len(text) > MAX_TERM:
-            raise Invalid(name, _("Give at most %(most)d characters.") % {"most": MAX_TERM})
+    check_text("term", term, limit=MAX_QUERY, required=False)
+    check_text("other", other or "", limit=MAX_QUERY, required=False)
     unconnected = None if other is None else 0.0
     if is_closed(person, companion, as_companion=as_companion):
         return Answer(confidence=unconnected)

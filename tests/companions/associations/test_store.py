@@ -287,10 +287,10 @@ def test_a_synonym_applies_to_the_past_until_it_is_taken_back(me):
     me.say("bicycle helmet")
     synonym = me.declare("velo", "bicycle", kind="synonym")
     assert me.primed("velo") == ["helmet"]
-    retract(me.person, me.companion(), synonym.pk)
+    retract(me.person, synonym.pk)
     assert me.primed("velo") == []
     with pytest.raises(NotFound):
-        retract(me.person, me.companion(), synonym.pk)
+        retract(me.person, synonym.pk)
 
 
 def test_declaring_twice_either_way_round_is_one_declaration(me):
