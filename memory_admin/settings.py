@@ -81,6 +81,7 @@ MIDDLEWARE = [
 ]
 # Sessions live in a table of ours, which is tied to the person and so erased with them.
 SESSION_ENGINE = "companions.accounts.sessions"
+CSRF_FAILURE_VIEW = "memory_admin.pages.errors.form_expired"
 ROOT_URLCONF = "memory_admin.urls"
 TEMPLATES = [
     {

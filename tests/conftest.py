@@ -1,4 +1,118 @@
-from hypothesis import settings
+import os
 
-settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+import pytest
+from django.conf import settings as django_settings
+from hypothesis import HealthCheck, settings
+
+from companions.accounts.caching import clear_caches
+from companions.accounts.models import Person, Role
+from companions.conversations.cast import put_companion
+from companions.language.encoder import get_encoder
+from memory_admin.actions.organizations import create_organization
+from tests import services
+from tests.people import Someone
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, max_examples=60, database=None, suppress_health_check=list(HealthCheck)
+)
 settings.load_profile("seeded")
+
+CAST = {
+    "lena": "companion",
+    "marcus": "companion",
+    "sofia": "companion",
+    "desk": "agent",
+    "travel": "agent",
+    "doc": "psychologist",
+}
+
+
+@pytest.fixture(autouse=True)
+def _fresh_caches():
+    """Ids are used again after a rollback, and a cache would take the new person for the old."""
+    clear_caches()
+
+
+@pytest.fixture(scope="session")
+def encoder():
+    loaded = get_encoder(django_settings.ENCODER)
+    assert loaded, "the tests need the real encoder, which is fetched once from the hub"
+    return loaded
+
+
+def make_organization(slug):
+    organization = create_organization(slug)
+    for name, kind in CAST.items():
+        put_companion(organization.pk, name, name=name.title(), kind=kind)
+    return organization
+
+
+@pytest.fixture
+def organization(db, encoder):
+    return make_organization("acme")
+
+
+@pytest.fixture
+def owner(organization):
+    return Person.objects.create(organization=organization, user_id="u-owner", login="owner", name="Olivia Owner")
+
+
+@pytest.fixture
+def teammate(organization):
+    return Person.objects.create(organization=organization, user_id="u-teammate", login="teammate")
+
+
+@pytest.fixture
+def admin(organization):
+    return Person.objects.create(
+        organization=organization, user_id="u-admin", login="admin", role=Role.ORGANIZATION_ADMIN
+    )
+
+
+@pytest.fixture
+def stranger(db, encoder):
+    """A platform admin, but of another organization."""
+    other = make_organization("other")
+    return Person.objects.create(organization=other, user_id="u-stranger", login="stranger", role=Role.PLATFORM_ADMIN)
+
+
+@pytest.fixture
+def me(owner):
+    return Someone(owner)
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    server = services.Postgres()
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def redis():
+    server = services.Redis()
+    yield server
+    server.stop()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    # Playwright's event loop runs in this thread, which Django takes for async code.
+    with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
+        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "true")
+        executable = os.environ.get("CHROMIUM") or services.binary("chromium")
+        yield playwright.chromium.launch(executable_path=executable, args=["--disable-quic"])
+
+
+@pytest.fixture
+def page(browser):
+    """Fails the test on a script error, or anything that the content security policy blocks."""
+    context = browser.new_context()
+    page, problems = context.new_page(), []
+    page.on("pageerror", lambda error: problems.append(str(error)))
+    page.on("console", lambda line: "Content Security Policy" in line.text and problems.append(line.text))
+    yield page
+    context.close()
+    assert not problems

@@ -139,7 +139,9 @@ class Message(models.Model):
             models.UniqueConstraint(fields=["person", "client_id"], name="message_id_unique"),
             models.UniqueConstraint(fields=["person", "number"], name="message_number_unique"),
             models.CheckConstraint(condition=Q(role__in=["user", "companion"]), name="message_role_known"),
-            models.CheckConstraint(condition=Q(kind__in=["utterance", "action", "document"]), name="message_kind_known"),
+            models.CheckConstraint(
+                condition=Q(kind__in=["utterance", "action", "document"]), name="message_kind_known"
+            ),
             models.CheckConstraint(
                 condition=Q(to_learn=False) | Q(role="user", kind="utterance", off_record=False, withheld=False),
                 name="only_own_utterances_are_learnt",

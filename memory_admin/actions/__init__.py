@@ -1,0 +1,1 @@
+"""What every door does: each function here is one change, with the work that it causes."""

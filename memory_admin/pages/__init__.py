@@ -1,0 +1,1 @@
+"""The pages that a person sees. Each module has its own `urlpatterns`."""

@@ -1,0 +1,1 @@
+"""The work pipeline. Work lives in the database; a thread of `serve` or a Celery worker takes it from there."""

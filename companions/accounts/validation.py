@@ -1,0 +1,54 @@
+"""Checks on what comes in, the same for every door and both databases."""
+
+import json
+import re
+from datetime import UTC, datetime
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from companions.errors import Invalid
+
+UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+SLUG = re.compile(r"[A-Za-z0-9_-]{1,64}")
+EARLIEST, LATEST = datetime(1900, 1, 1, tzinfo=UTC), datetime(2200, 1, 1, tzinfo=UTC)
+MAX_ID = 255
+MAX_METADATA = 16_000
+
+
+def check_text(field: str, text: str, *, limit: int, required: bool = True) -> str:
+    if required and not text:
+        raise Invalid(field, _("This must not be empty."))
+    if len(text) > limit:
+        raise Invalid(field, _("This is longer than %(limit)s characters.") % {"limit": limit})
+    if UNSTORABLE.search(text):
+        raise Invalid(field, _("This holds a NUL or a lone surrogate, which cannot be stored."))
+    return text
+
+
+def check_id(field: str, identifier: str) -> str:
+    return check_text(field, identifier, limit=MAX_ID)
+
+
+def check_slug(field: str, slug: str) -> str:
+    if not SLUG.fullmatch(slug):
+        raise Invalid(field, _("Use 1 to 64 letters, digits, hyphens or underscores."))
+    return slug
+
+
+def check_time(field: str, moment: datetime) -> datetime:
+    if moment.tzinfo is None:
+        raise Invalid(field, _("Give the time with its offset, such as 2026-03-09T16:10:00+01:00."))
+    if not EARLIEST <= moment < LATEST:
+        raise Invalid(field, _("The year must be between 1900 and 2199."))
+    return moment
+
+
+def check_metadata(field: str, metadata: dict[str, Any] | None) -> None:
+    if metadata is None:
+        return
+    try:
+        written = json.dumps(metadata, ensure_ascii=False, allow_nan=False)
+    except (ValueError, RecursionError):
+        raise Invalid(field, _("This is not plain JSON.")) from None
+    check_text(field, written.replace("\\\\", "//").replace("\\u0000", "\x00"), limit=MAX_METADATA)

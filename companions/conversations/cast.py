@@ -1,0 +1,82 @@
+"""Companions: who a person can talk to, and who can share a conversation."""
+
+from collections.abc import Iterable, Sequence
+
+from django.db.models import Q, QuerySet
+from django.utils.translation import gettext as _
+
+from companions.accounts.locking import locked
+from companions.accounts.models import Person
+from companions.accounts.validation import SLUG, check_slug, check_text
+from companions.conversations.models import Companion
+from companions.errors import Invalid, NotFound
+
+MAX_CAST = 12
+MAX_PERSONA = 20_000
+
+
+def organization_companions(organization_id: int) -> QuerySet[Companion]:
+    return Companion.objects.filter(organization_id=organization_id, owner=None)
+
+
+def companions_of(person: Person) -> QuerySet[Companion]:
+    """The organization's and the person's own."""
+    return Companion.objects.filter(Q(organization_id=person.organization_id, owner=None) | Q(owner=person))
+
+
+def _by_slug(person: Person, slugs: Sequence[str]) -> dict[str, Companion]:
+    found = companions_of(person).filter(slug__in=[slug for slug in slugs if SLUG.fullmatch(slug)])
+    # If the organization later takes a slug that the person uses, it still means their own.
+    return {companion.slug: companion for companion in sorted(found, key=lambda one: one.owner_id is not None)}
+
+
+def find_companion(person: Person, slug: str) -> Companion:
+    if companion := _by_slug(person, [slug]).get(slug):
+        return companion
+    raise NotFound(_("No such companion."))
+
+
+def find_cast(person: Person, slugs: Sequence[str]) -> list[Companion]:
+    slugs = list(dict.fromkeys(slugs))
+    if not 1 <= len(slugs) <= MAX_CAST:
+        raise Invalid("companions", _("Name between 1 and %(most)s companions.") % {"most": MAX_CAST})
+    found = _by_slug(person, slugs)
+    for slug in slugs:
+        if check_slug("companions", slug) not in found:
+            raise Invalid("companions", _("There is no companion “%(slug)s”.") % {"slug": slug})
+    if len(slugs) > 1 and any(companion.is_psychologist for companion in found.values()):
+        raise Invalid("companions", _("Psychologists do not join group chats."))
+    return [found[slug] for slug in slugs]
+
+
+def cast_key(cast: Iterable[Companion]) -> str:
+    return ",".join(map(str, sorted(companion.pk for companion in cast)))
+
+
+def put_companion(
+    organization_id: int, slug: str, *, name: str, kind: str, persona: str | None = None, owner: Person | None = None
+) -> Companion:
+    """Creates it or updates it. A persona that is not given is kept."""
+    fields = {"name": check_text("name", name.strip(), limit=100)}
+    if persona is not None:
+        fields["persona"] = check_text("persona", persona, limit=MAX_PERSONA, required=False)
+    companion, created = Companion.objects.get_or_create(
+        organization_id=organization_id, owner=owner, slug=check_slug("slug", slug), defaults={**fields, "kind": kind}
+    )
+    if companion.kind != kind:
+        raise Invalid("kind", _("A companion's kind never changes."))
+    if not created:
+        for field, value in fields.items():
+            setattr(companion, field, value)
+        companion.save(update_fields=fields)
+    return companion
+
+
+def put_own_companion(person: Person, slug: str, *, name: str, persona: str | None = None) -> Companion:
+    with locked(person):
+        existing = _by_slug(person, [slug]).get(slug)
+        if existing and existing.owner_id is None:
+            raise Invalid("slug", _("One of the organization's companions has this slug."))
+        return put_companion(
+            person.organization_id, slug, name=name, kind=Companion.Kind.COMPANION, persona=persona, owner=person
+        )

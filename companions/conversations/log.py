@@ -1,0 +1,170 @@
+"""Writing to the log, and finding what is in it."""
+
+import uuid
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from companions.accounts.deleted_ids import deleted_among
+from companions.accounts.locking import raise_counter
+from companions.accounts.models import Person
+from companions.accounts.validation import check_id, check_metadata, check_text, check_time
+from companions.conversations.cast import cast_key
+from companions.conversations.models import Companion, Conversation, Message
+from companions.conversations.sessions import assign_sessions
+from companions.errors import Invalid, NotFound
+
+MAX_TEXT = 200_000
+MAX_LINES = 1_000
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    """A line on its way in."""
+
+    role: str
+    text: str
+    id: str | None = None
+    at: datetime | None = None
+    session: str | None = None
+    companion: str | None = None
+    speaker: str | None = None
+    kind: str = Message.Kind.UTTERANCE
+    metadata: dict[str, Any] | None = None
+    off_record: bool = False
+    withheld: bool = False
+    # False for a line whose memories arrive with it.
+    learn: bool = True
+
+
+@dataclass(frozen=True)
+class Stored:
+    ids: list[str]
+    new: list[Message]
+    new_conversation: bool = False
+
+
+def check_lines(lines: Sequence[Line], cast: Sequence[Companion]) -> None:
+    if len(lines) > MAX_LINES:
+        raise Invalid("messages", _("Send at most %(most)s messages a request.") % {"most": MAX_LINES})
+    slugs = {companion.slug for companion in cast}
+    for position, line in enumerate(lines):
+        field = f"messages.{position}"
+        check_text(f"{field}.text", line.text, limit=MAX_TEXT)
+        check_text(f"{field}.speaker", line.speaker or "", limit=100, required=False)
+        check_metadata(f"{field}.metadata", line.metadata)
+        if line.id is not None:
+            check_id(f"{field}.id", line.id)
+        if line.session:
+            check_id(f"{field}.session", line.session)
+        if line.at:
+            check_time(f"{field}.at", line.at)
+        if line.companion is not None and line.companion not in slugs:
+            raise Invalid(f"{field}.companion", _("That companion is not in this conversation."))
+
+
+def store_lines(
+    person: Person,
+    *,
+    conversation: str,
+    cast: Sequence[Companion],
+    lines: Sequence[Line],
+    received_at: datetime | None = None,
+    imported: bool = False,
+    title: str = "",
+) -> Stored:
+    """Stores the lines whose ids are neither there nor deleted, with their pending work. Under the person's lock."""
+    check_lines(lines, cast)
+    thread = person.conversations.filter(client_id=check_id("conversation", conversation)).first()
+    if thread and thread.cast_key != cast_key(cast):
+        raise Invalid("companions", _("A conversation's cast never changes. Start another conversation."))
+
+    ids = [line.id or uuid.uuid4().hex for line in lines]
+    fresh = _unseen(person, ids, lines)
+    if not fresh:
+        return Stored(ids, [])
+
+    now = timezone.now()
+    # A microsecond apart, so that lines with no time of their own keep their order.
+    times = [line.at or now + timedelta(microseconds=n) for n, line in enumerate(fresh.values())]
+    new_conversation = thread is None
+    if thread is None:
+        thread = open_conversation(person, conversation, cast, title=title, last_at=max(times))
+    elif max(times) > thread.last_at:
+        Conversation.objects.filter(pk=thread.pk).update(last_at=max(times))
+    sessions = assign_sessions(
+        thread, [(at, line.session or "") for at, line in zip(times, fresh.values(), strict=True)]
+    )
+
+    speakers: dict[str | None, int] = {companion.slug: companion.pk for companion in cast}
+    if len(cast) == 1:
+        speakers[None] = cast[0].pk
+    listening = person.memory_enabled and not cast[0].is_psychologist
+    first_number = raise_counter(person, "last_number", len(fresh)) - len(fresh) + 1
+    messages = [
+        Message(
+            person_id=person.pk,
+            conversation_id=thread.pk,
+            session_id=sessions[n].pk,
+            number=first_number + n,
+            client_id=client_id,
+            role=line.role,
+            kind=line.kind,
+            companion_id=speakers.get(line.companion) if line.role == Message.Role.COMPANION else None,
+            speaker=line.speaker or "",
+            text=line.text,
+            metadata=line.metadata,
+            at=times[n],
+            received_at=received_at or now,
+            imported=imported,
+            off_record=line.off_record or not person.memory_enabled,
+            withheld=line.withheld,
+            to_learn=listening and _is_evidence(line),
+        )
+        for n, (client_id, line) in enumerate(fresh.items())
+    ]
+    return Stored(ids, Message.objects.bulk_create(messages), new_conversation)
+
+
+def _unseen(person: Person, ids: Sequence[str], lines: Sequence[Line]) -> dict[str, Line]:
+    seen: set[str] = set()
+    if given := [line.id for line in lines if line.id]:
+        seen.update(person.messages.filter(client_id__in=given).values_list("client_id", flat=True))
+        seen.update(deleted_among(person, "message", given))
+    fresh: dict[str, Line] = {}
+    for client_id, line in zip(ids, lines, strict=True):
+        if client_id not in seen:
+            fresh.setdefault(client_id, line)
+    return fresh
+
+
+def _is_evidence(line: Line) -> bool:
+    own_words = line.role == Message.Role.USER and line.kind == Message.Kind.UTTERANCE
+    return own_words and line.learn and not line.off_record and not line.withheld
+
+
+def open_conversation(
+    person: Person, client_id: str, cast: Sequence[Companion], *, title: str = "", last_at: datetime | None = None
+) -> Conversation:
+    conversation = person.conversations.create(
+        client_id=client_id, cast_key=cast_key(cast), title=title[:255], last_at=last_at or timezone.now()
+    )
+    Seat = Conversation.cast.through
+    Seat.objects.bulk_create([Seat(conversation=conversation, companion=companion) for companion in cast])
+    return conversation
+
+
+def find_conversation(person: Person, client_id: str) -> Conversation:
+    if conversation := person.conversations.filter(client_id=check_id("conversation", client_id)).first():
+        return conversation
+    raise NotFound(_("No such conversation."))
+
+
+def find_message(person: Person, client_id: str) -> Message:
+    if message := person.messages.filter(client_id=check_id("message", client_id)).first():
+        return message
+    raise NotFound(_("No such message."))

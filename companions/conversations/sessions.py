@@ -1,0 +1,45 @@
+"""Assigns arriving lines to sittings. An assignment is never recomputed."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from django.db.models import Q
+
+from companions.conversations.models import Conversation, Session
+
+GAP = timedelta(minutes=30)
+
+
+def assign_sessions(conversation: Conversation, lines: Sequence[tuple[datetime, str]]) -> list[Session]:
+    """The saved session of each (time, client's session id or ""). Under the person's lock."""
+    times = [at for at, _ in lines]
+    known = list(
+        conversation.sessions.filter(
+            Q(ended_at__gte=min(times) - GAP, started_at__lte=max(times) + GAP)
+            | Q(client_id__in={label for _, label in lines if label})
+        ).order_by("pk")
+    )
+    assigned: dict[int, Session] = {}
+    # In time order, or a shuffled batch could split one sitting in two.
+    for position in sorted(range(len(lines)), key=times.__getitem__):
+        at, label = lines[position]
+        session = next((one for one in reversed(known) if _takes(one, at, label)), None)
+        if session is None:
+            session = Session(
+                person_id=conversation.person_id, conversation=conversation, client_id=label, started_at=at, ended_at=at
+            )
+            known.append(session)
+        session.started_at, session.ended_at = min(session.started_at, at), max(session.ended_at, at)
+        assigned[position] = session
+
+    touched = {session.uid: session for session in assigned.values()}.values()
+    for session in touched:
+        if session.pk:
+            session.to_digest = True
+            session.save(update_fields=["started_at", "ended_at", "to_digest"])
+    Session.objects.bulk_create([session for session in touched if not session.pk])
+    return [assigned[position] for position in range(len(lines))]
+
+
+def _takes(session: Session, at: datetime, label: str) -> bool:
+    return session.client_id == label if label else session.started_at - GAP <= at <= session.ended_at + GAP

@@ -1,0 +1,130 @@
+"""All of a person's memories, held in memory for the turn's context and for comparing new facts."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from uuid import UUID
+
+import numpy as np
+from django.conf import settings
+
+from companions.accounts.caching import PersonCache
+from companions.accounts.models import Person
+from companions.conversations.models import Companion
+from companions.language.encoder import Encoder, peek_encoder
+from companions.language.facts import Fact, Frame, telltales
+from companions.language.terms import stems
+from companions.memories.models import Memory
+
+ENTRY_BYTES = 4000
+
+
+@dataclass(frozen=True, slots=True)
+class Hearing:
+    companion: int | None
+    by_agent: bool
+    line: int | None
+    text: str
+    superseded: bool
+
+
+@dataclass(frozen=True)
+class Entry:
+    pk: int
+    uid: UUID
+    fact: Fact
+    current: bool
+    note: str
+    said_at: datetime
+    hearings: tuple[Hearing, ...]
+
+    @cached_property
+    def _standing(self) -> tuple[Hearing, ...]:
+        # Who heard it before it was contradicted has not heard that it is true again.
+        return tuple(hearing for hearing in self.hearings if not hearing.superseded) or self.hearings
+
+    @cached_property
+    def heard_by(self) -> frozenset[int | None]:
+        return frozenset(hearing.companion for hearing in self._standing)
+
+    @cached_property
+    def agents_only(self) -> bool:
+        return all(hearing.by_agent for hearing in self._standing)
+
+    @cached_property
+    def stems(self) -> frozenset[str]:
+        return frozenset(stems(self.fact.text))
+
+
+@dataclass(frozen=True)
+class Notebook:
+    version: tuple[int, int, str]
+    entries: tuple[Entry, ...]
+
+    @cached_property
+    def replaced_lines(self) -> frozenset[int]:
+        """The lines in which something was said that is no longer true."""
+        return frozenset(h.line for entry in self.entries if not entry.current for h in entry.hearings if h.line)
+
+    @cached_property
+    def replaced_stems(self) -> frozenset[str]:
+        replaced = (entry.fact for entry in self.entries if not entry.current)
+        return frozenset(stem for fact in replaced for together in telltales(fact) for stem in together)
+
+    @cached_property
+    def _vectors(self) -> tuple[list[int], np.ndarray]:
+        known = [(entry.pk, entry.fact.vector) for entry in self.entries if entry.fact.vector is not None]
+        return [pk for pk, _ in known], np.array([vector for _, vector in known], dtype=np.float32)
+
+    def relevance(self, text: str, vector: np.ndarray | None) -> dict[int, float]:
+        """Each memory's closeness to a text, by meaning and by shared words. Who heard it plays no part."""
+        pks, matrix = self._vectors
+        closeness = dict(zip(pks, (matrix @ vector).tolist(), strict=True)) if pks and vector is not None else {}
+        words = set(stems(text))
+        return {
+            entry.pk: closeness.get(entry.pk, 0.0) + 0.4 * len(words & entry.stems) / max(len(entry.stems), 1) ** 0.5
+            for entry in self.entries
+        }
+
+
+_notebooks: PersonCache[Notebook] = PersonCache(share=0.12)
+
+
+def notebook_of(person: Person) -> Notebook:
+    """As of the counters on `person`, or later."""
+    encoder = peek_encoder(settings.ENCODER)
+    version = (person.epoch, person.memory_revision, encoder.name if encoder else "")
+    notebook = _notebooks.get(person.pk)
+    if notebook is None or notebook.version != version:
+        notebook = Notebook(version, _read(person, encoder))
+        _notebooks.put(person.pk, notebook, ENTRY_BYTES * (1 + len(notebook.entries)))
+    return notebook
+
+
+def fact_of(memory: Memory, encoder: Encoder | None = None) -> Fact:
+    """A vector by another encoder is left out: it would be compared with what it has nothing in common with."""
+    usable = encoder is not None and memory.encoder == encoder.name and memory.vector
+    vector = np.frombuffer(memory.vector, dtype=np.float32) if usable else None
+    return Fact(memory.text, memory.category, Frame.from_json(memory.frame), vector)
+
+
+def _read(person: Person, encoder: Encoder | None) -> tuple[Entry, ...]:
+    memories = list(person.memories.defer("metadata").order_by("pk"))
+    hearings = defaultdict(list)
+    columns = ("memory_id", "companion_id", "companion__kind", "message_id", "text", "superseded")
+    for memory_id, companion, kind, *rest in person.observations.values_list(*columns):
+        hearings[memory_id].append(Hearing(companion, kind == Companion.Kind.AGENT, *rest))
+    return tuple(
+        Entry(
+            pk=memory.pk,
+            uid=memory.uid,
+            fact=fact_of(memory, encoder),
+            current=memory.status == Memory.Status.CURRENT,
+            note=memory.note,
+            said_at=memory.said_at,
+            hearings=tuple(hearings[memory.pk]),
+        )
+        for memory in memories
+        if memory.pk in hearings
+    )

@@ -1,0 +1,59 @@
+"""Keeps what was received before a deletion, and not yet worked on, from undoing it."""
+
+import hashlib
+from collections.abc import Collection, Iterable, Sequence
+from datetime import datetime
+
+import numpy as np
+
+from companions.accounts.models import Person
+from companions.language.facts import Fact
+from companions.language.terms import stems
+from companions.memories.models import Tombstone
+
+# Signs agree this often at a cosine of about 0.72. That also stops some neighbouring facts, which is the safe side.
+SIGNS_IN_COMMON = 0.755
+
+
+def _hashes(person: Person, terms: Iterable[str]) -> set[str]:
+    return {hashlib.blake2b(f"{person.pk}:{term}".encode(), digest_size=8).hexdigest() for term in terms}
+
+
+def _signs(fact: Fact) -> bytes:
+    return b"" if fact.vector is None else np.packbits(fact.vector > 0).tobytes()
+
+
+def tombstone_for(person: Person, fact: Fact, telltales: Collection[frozenset[str]]) -> Tombstone:
+    hashed = [sorted(_hashes(person, together)) for together in telltales]
+    return Tombstone(person=person, telltales=hashed, signs=_signs(fact))
+
+
+class Graveyard:
+    """A person's tombstones, asked about one line or fact at a time."""
+
+    def __init__(self, person: Person) -> None:
+        self._person = person
+        self._stones = list(person.tombstones.all())
+
+    def _after(self, received_at: datetime) -> Sequence[Tombstone]:
+        return [stone for stone in self._stones if stone.created_at >= received_at]
+
+    def gives_away(self, text: str, received_at: datetime) -> bool:
+        """Whether a text received then holds the distinctive words of a memory deleted since."""
+        stones = self._after(received_at)
+        words = _hashes(self._person, stems(text)) if stones else set()
+        return any(words.issuperset(together) for stone in stones for together in stone.telltales)
+
+    def buries(self, fact: Fact, received_at: datetime) -> bool:
+        """Whether a fact received then was deleted since, in these words or others."""
+        signs = _signs(fact)
+        return self.gives_away(fact.text, received_at) or any(
+            stone.everything or _alike(signs, bytes(stone.signs)) for stone in self._after(received_at)
+        )
+
+
+def _alike(one: bytes, other: bytes) -> bool:
+    if not one or len(one) != len(other):
+        return False
+    differing = (int.from_bytes(one) ^ int.from_bytes(other)).bit_count()
+    return 1 - differing / (8 * len(one)) >= SIGNS_IN_COMMON

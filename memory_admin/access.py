@@ -1,0 +1,66 @@
+"""Whom a key reaches. Every door that takes a key starts here."""
+
+from dataclasses import dataclass
+
+from django.utils.translation import gettext as _
+
+from companions.accounts.keys import find_key
+from companions.accounts.models import ApiKey, Person
+from companions.accounts.people import find_person
+from companions.conversations.cast import find_cast, find_companion
+from companions.conversations.models import Companion
+from companions.errors import Forbidden, NotFound
+from memory_admin.context import Audience, audience_for
+
+
+@dataclass(frozen=True)
+class Caller:
+    key: ApiKey
+
+    @property
+    def bound(self) -> str:
+        """The slug of the one companion whose view this key gets, or blank."""
+        return self.key.companion_slug
+
+    def organization_id(self) -> int:
+        """For what concerns the whole organization."""
+        if self.key.person_id:
+            raise Forbidden(_("This needs an organization key."))
+        return self.key.organization_id
+
+    def person(self, user_id: str, *, create: bool = False) -> Person:
+        """For what a companion's view allows too. With a personal key, `me` stands for its person."""
+        if self.key.person is None:
+            return find_person(self.key.organization_id, user_id, create=create)
+        if user_id not in (self.key.person.user_id, "me"):
+            raise NotFound(_("No such person."))
+        return self.key.person
+
+    def owner(self, user_id: str, *, create: bool = False) -> Person:
+        """For what only the person, or their host app, may do."""
+        person = self.person(user_id, create=create)
+        if self.bound:
+            raise Forbidden(_("This key is bound to one companion, and gets only that companion's view."))
+        return person
+
+    def companion(self, person: Person, slug: str) -> Companion:
+        self._check_bound([slug])
+        return find_companion(person, slug)
+
+    def cast(self, person: Person, slugs: list[str]) -> list[Companion]:
+        # A bound key that could name a group could invent the second witness.
+        self._check_bound(slugs)
+        return find_cast(person, slugs)
+
+    def view(self, person: Person) -> Audience | None:
+        """What the bound companion may be told, or None for a key that sees everything."""
+        return audience_for(person, find_companion(person, self.bound)) if self.bound else None
+
+    def _check_bound(self, slugs: list[str]) -> None:
+        if self.bound and set(slugs) != {self.bound}:
+            raise Forbidden(_("This key is bound to another companion."))
+
+
+def caller_for(secret: str) -> Caller | None:
+    key = find_key(secret)
+    return Caller(key) if key else None

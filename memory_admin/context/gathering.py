@@ -1,0 +1,192 @@
+"""Finds what a turn could use, among what its audience may be told, and offers it to the prompt by worth."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+import numpy as np
+from django.conf import settings
+from django.utils import timezone
+
+from companions.accounts.models import Category
+from companions.accounts.validation import check_text, check_time
+from companions.associations.store import prime
+from companions.conversations.log import MAX_TEXT
+from companions.conversations.models import Message, Summary
+from companions.conversations.search import best_excerpt, search
+from companions.conversations.topics import where_we_are
+from companions.language.echo import without_context
+from companions.language.encoder import peek_encoder
+from companions.language.secrets import holds_secret
+from companions.language.terms import stems
+from companions.memories.notebook import Entry, notebook_of
+from memory_admin.context.audience import Audience
+from memory_admin.context.prompt import Context, Draft, Item, count_tokens
+
+DEFAULT_TOKENS = 1500
+QUERY = 1000
+CORE = 24
+RELEVANT = 16
+RECALLED = 8
+PRIMED = 8
+# Below this closeness to the turn, a sensitive memory is not brought up.
+SENSITIVE_FLOOR = 0.15
+
+
+def build_context(
+    audience: Audience,
+    text: str,
+    *,
+    now: datetime | None = None,
+    max_tokens: int = DEFAULT_TOKENS,
+    priming: bool = True,
+) -> Context:
+    """Reads only. `text` is what the person just said."""
+    said = without_context(check_text("text", text, limit=MAX_TEXT, required=False)).strip()
+    # A long message tends to state its point at one end or the other.
+    query = said if len(said) <= QUERY else f"{said[: QUERY // 2]} {said[-QUERY // 2 :]}"
+    now = check_time("now", now or timezone.now()).astimezone(audience.person.zone)
+    encoder = peek_encoder(settings.ENCODER)
+    vector = encoder.encode([query])[0] if encoder and query else None
+
+    draft = Draft(now=now, max_tokens=max_tokens, just_said=query)
+    always, relevant, more = _choose_memories(audience, query, vector)
+    in_prose = _add_prose_profile(draft, audience, max_tokens)
+
+    def memories(entries: Sequence[Entry]) -> Iterator[Item]:
+        return (_memory_item(audience, entry) for entry in entries if entry.pk not in in_prose)
+
+    lines, topics = _recall(audience, query, now, vector), _topics(audience)
+    # The best of each part goes in before the rest of any, so that a small budget starves none.
+    draft.extend(memories(always))
+    draft.extend(memories(relevant[:4]))
+    draft.extend(lines[:2])
+    draft.extend(topics)
+    draft.extend(memories(relevant[4:]))
+    draft.extend(lines[2:])
+    draft.extend(_summary(audience))
+    if priming and audience.associations:
+        draft.extend(_associations(audience, query, draft.stems))
+    draft.truncated |= more
+    return draft.finish()
+
+
+def _choose_memories(
+    audience: Audience, query: str, vector: np.ndarray | None
+) -> tuple[list[Entry], list[Entry], bool]:
+    """Those that are always told; the relevant ones and the profile's facts, best first; whether more are left."""
+    if not audience.memories:
+        return [], [], False
+    relevance = notebook_of(audience.person).relevance(query, vector)
+    ranked = sorted(audience.memories, key=lambda entry: -relevance.get(entry.pk, 0))
+    notes = sorted((entry for entry in ranked if entry.note), key=lambda entry: entry.said_at, reverse=True)
+    style = [entry for entry in ranked if entry.fact.category == Category.STYLE]
+    identity = [entry for entry in ranked if entry.fact.category == Category.IDENTITY]
+    # What the grammar could name (a name, a home, a job) is the core, however much else is filed under identity.
+    identity.sort(key=lambda entry: not entry.fact.frame.main.attribute)
+    always = [*notes, *style, *identity[:CORE]]
+
+    taken = {entry.pk for entry in always}
+    rest = [
+        entry
+        for entry in ranked
+        if entry.pk not in taken
+        and (
+            entry.fact.category != Category.SENSITIVE or vector is None or relevance.get(entry.pk, 0) >= SENSITIVE_FLOOR
+        )
+    ]
+    relevant = (
+        rest[:RELEVANT] + [entry for entry in rest[RELEVANT:] if entry.pk in audience.agreed.memory_ids][:RELEVANT]
+    )
+    return always, relevant, len(relevant) < len(rest)
+
+
+def _add_prose_profile(draft: Draft, audience: Audience, max_tokens: int) -> frozenset[int]:
+    """The memories that it tells. On a small budget the facts go in one by one instead."""
+    agreed = audience.agreed
+    if not agreed.prose or count_tokens(agreed.prose) > max_tokens / 4:
+        return frozenset()
+    held = [entry for entry in audience.memories if entry.pk in agreed.memory_ids]
+    tells = [(hearing.line, hearing.text) for entry in held for hearing in entry.hearings[-8:] if hearing.line]
+    fits = draft.add(Item("profile", agreed.prose, tells=tells, source={"version": agreed.version}))
+    return agreed.memory_ids if fits else frozenset()
+
+
+def _memory_item(audience: Audience, entry: Entry) -> Item:
+    part = "notes" if entry.note else "profile" if entry.pk in audience.agreed.memory_ids else "memories"
+    day = f"{entry.said_at.astimezone(audience.person.zone):%Y-%m-%d}"
+    return Item(
+        part,
+        entry.fact.text,
+        label=f"[{entry.note}, {day}] " if entry.note else f"[{day}] ",
+        at=entry.said_at,
+        tells=[(hearing.line, hearing.text) for hearing in entry.hearings[-32:] if hearing.line],
+        source={"memory": str(entry.uid), "category": entry.fact.category},
+    )
+
+
+def _stamp(audience: Audience, at: datetime) -> str:
+    return f"[{at.astimezone(audience.person.zone):%Y-%m-%d %H:%M}] "
+
+
+def _speaker(audience: Audience, role: str, companion_id: int | None) -> str:
+    if role == Message.Role.USER:
+        return "User: "
+    return next((f"{one.name}: " for one in audience.cast if one.pk == companion_id), "Companion: ")
+
+
+def _recall(audience: Audience, query: str, now: datetime, vector: np.ndarray | None) -> list[Item]:
+    scope = audience.scope
+    if scope.current is None and not scope.others:
+        return []
+    results = search(audience.person, query, limit=RECALLED, now=now, scope=scope, vector=vector, lenient=True)
+    items = []
+    for hit in sorted(results.hits, key=lambda hit: hit.rank):
+        line = hit.message
+        excerpt = best_excerpt(without_context(line.text), results.words)
+        if hit.relevant and not holds_secret(excerpt):
+            who = (
+                "Document: " if line.kind == Message.Kind.DOCUMENT else _speaker(audience, line.role, line.companion_id)
+            )
+            outside = "" if hit.in_window else "(not from the time asked about) "
+            label = _stamp(audience, line.at) + outside + who
+            items.append(Item("lines", excerpt, label, line.at, line=line.pk, source={"message": line.client_id}))
+    return items
+
+
+def _topics(audience: Audience) -> list[Item]:
+    return [
+        Item(
+            "topics",
+            topic.phrase,
+            label=_stamp(audience, topic.at) + ("(pinned) " if topic.pinned else ""),
+            at=topic.at,
+            line=topic.message_id,
+            source={"topic": topic.pk},
+        )
+        for topic in where_we_are(audience.person, audience.scope)
+    ]
+
+
+def _summary(audience: Audience) -> Iterator[Item]:
+    scope = audience.scope
+    summary = Summary.objects.filter(pk=scope.current).first() if scope.current else None
+    if summary is None:
+        return
+    if summary.prose and scope.hidden.isdisjoint(summary.prose_lines):
+        yield Item("summary", summary.prose)
+        return
+    for pick in reversed(summary.picks):
+        if pick["line"] not in scope.hidden:
+            at = datetime.fromisoformat(pick["at"])
+            label = _stamp(audience, at) + _speaker(audience, pick["role"], pick["companion"])
+            yield Item("summary", pick["text"], label, at, line=pick["line"], source={"message": pick["message"]})
+
+
+def _associations(audience: Audience, query: str, already_said: set[str]) -> list[Item]:
+    unwanted = already_said | notebook_of(audience.person).replaced_stems
+    cues = defaultdict(list)
+    primed = prime(audience.person, audience.companion, query, limit=2 * PRIMED)
+    for one in [one for one in primed if unwanted.isdisjoint(stems(one.word))][:PRIMED]:
+        cues[one.term].append(f"{one.word} (inferred)" if one.inferred else one.word)
+    return [Item("associations", ", ".join(words), f"{term}: ", source={"term": term}) for term, words in cues.items()]

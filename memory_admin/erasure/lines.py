@@ -1,0 +1,49 @@
+"""Deleting lines, and withholding them."""
+
+from collections.abc import Callable, Collection
+
+from django.db.models import QuerySet
+
+from companions.accounts.deleted_ids import mark_deleted
+from companions.accounts.models import Person
+from companions.associations import store as associations
+from companions.conversations.digest import forget_lines
+from companions.conversations.models import Conversation, Message
+from memory_admin.erasure.residue import erasing
+from memory_admin.work.queue import request_work
+
+CHUNK = 2000
+
+
+def delete_messages(person: Person, messages: QuerySet[Message]) -> None:
+    """The memories learnt from them stay, with their observations."""
+    with erasing(person):
+        client_ids = dict(messages.filter(person=person).values_list("pk", "client_id"))
+        mark_deleted(person, "message", client_ids.values())
+        _take_out(person, client_ids, lambda lines: lines.delete())
+
+
+def delete_conversation(person: Person, conversation: Conversation) -> None:
+    with erasing(person):
+        delete_messages(person, conversation.messages.all())
+        conversation.delete()
+
+
+def withhold(person: Person, line_ids: Collection[int]) -> None:
+    """The lines stay in their owner's log, and go nowhere else."""
+    if line_ids:
+        with erasing(person):
+            _take_out(person, line_ids, lambda lines: lines.update(withheld=True, to_learn=False))
+
+
+def _take_out(person: Person, line_ids: Collection[int], change: Callable[[QuerySet[Message]], object]) -> None:
+    """Makes the change, and removes all that was derived from the lines."""
+    ordered, heard_by = sorted(line_ids), set[int]()
+    for start in range(0, len(ordered), CHUNK):
+        chunk = ordered[start : start + CHUNK]
+        seats = Conversation.cast.through.objects.filter(conversation__messages__in=chunk)
+        heard_by.update(seats.values_list("companion_id", flat=True).distinct())
+        forget_lines(chunk)
+        change(Message.objects.filter(pk__in=chunk))
+    associations.forget(person, companion_ids=heard_by)
+    request_work(person)

@@ -1,0 +1,40 @@
+"""What a deletion has to reach besides rows: other workers, caches, and SQLite's write-ahead log."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db import connection, transaction
+
+from companions.accounts.caching import drop_cached
+from companions.accounts.locking import locked, raise_counter
+from companions.accounts.models import Person
+from companions.language.terms import forget_words
+
+CHECKPOINT_PATIENCE_MS = 2000
+
+
+@contextmanager
+def erasing(person: Person) -> Iterator[None]:
+    """The new epoch voids whatever a worker is computing, and every other process's caches."""
+    person_id = person.pk
+
+    def clear() -> None:
+        drop_cached(person_id)
+        forget_words()
+        empty_write_ahead_log()
+
+    with locked(person):
+        raise_counter(person, "epoch")
+        yield
+        transaction.on_commit(clear)
+
+
+def empty_write_ahead_log() -> None:
+    """secure_delete zeroes the pages, but their earlier versions lie in the log until it is truncated."""
+    if connection.vendor != "sqlite" or connection.in_atomic_block:
+        return
+    with connection.cursor() as cursor:
+        [usual] = cursor.execute("PRAGMA busy_timeout").fetchone()
+        cursor.execute(f"PRAGMA busy_timeout={CHECKPOINT_PATIENCE_MS}")
+        cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+        cursor.execute(f"PRAGMA busy_timeout={usual}")

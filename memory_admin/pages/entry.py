@@ -1,0 +1,90 @@
+"""Ways in: the sign-in form, and links that work once."""
+
+from datetime import timedelta
+from typing import Any
+
+from django.contrib import auth
+from django.contrib.auth import views as auth_views
+from django.contrib.auth.forms import SetPasswordForm
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import path
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_http_methods, require_safe
+
+from companions.accounts.forms import JoinForm, SetupForm, SignInForm
+from companions.accounts.guards import OWN_PAGES_ONLY, PersonRequest, own_pages_only, signed_in
+from companions.accounts.links import find_link, use_up
+from companions.accounts.models import Link, Person, Role
+from companions.errors import NotFound
+from memory_admin.actions.organizations import create_organization
+
+OWN_PAGES_SESSION = timedelta(hours=1)
+
+
+@require_safe
+@signed_in
+def home(request: PersonRequest) -> HttpResponse:
+    return redirect("/collective/" if request.user.is_admin and not own_pages_only(request) else "/settings/memory/")
+
+
+class SignIn(auth_views.LoginView):
+    template_name = "entry/sign_in.html"
+    form_class = SignInForm
+
+    def form_valid(self, form: Any) -> HttpResponse:
+        self.request.session.flush()
+        return super().form_valid(form)
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def follow_link(request: HttpRequest, token: str) -> HttpResponse:
+    """Only a POST uses the link up: mail scanners and link previews send a GET."""
+    link = find_link(token)
+    if link is None:
+        raise NotFound(_("This link has expired, or has been used already."))
+    form = _form_for(link, request.POST if request.method == "POST" else None)
+    if request.method != "POST" or (form and not form.is_valid()):
+        return render(request, "entry/link.html", {"link": link, "form": form})
+
+    with transaction.atomic():
+        use_up(link)
+        person = _person_for(link, form)
+    request.session.flush()
+    auth.login(request, person)
+    if link.purpose == Link.Purpose.OWN_PAGES:
+        request.session[OWN_PAGES_ONLY] = True
+        request.session.set_expiry(OWN_PAGES_SESSION)
+    return redirect("home")
+
+
+def _form_for(link: Link, data: Any) -> Any:
+    if link.purpose == Link.Purpose.PASSWORD:
+        assert link.person
+        return SetPasswordForm(link.person, data)
+    forms = {Link.Purpose.SETUP.value: SetupForm, Link.Purpose.INVITATION.value: JoinForm}
+    return forms[link.purpose](data) if link.purpose in forms else None
+
+
+def _person_for(link: Link, form: Any) -> Person:
+    if link.person:
+        if form:
+            form.save(commit=False).save(update_fields=["password"])
+        return link.person
+    person: Person = form.save(commit=False)
+    if link.organization:
+        person.organization, person.role = link.organization, link.role
+    else:
+        person.organization = create_organization(form.cleaned_data["slug"], form.cleaned_data["organization_name"])
+        person.role, person.is_staff = Role.PLATFORM_ADMIN, True
+    person.save()
+    return person
+
+
+urlpatterns = [
+    path("", home, name="home"),
+    path("sign-in/", SignIn.as_view(), name="sign-in"),
+    path("sign-out/", auth_views.LogoutView.as_view(), name="sign-out"),
+    path("link/<str:token>/", follow_link, name="link"),
+]

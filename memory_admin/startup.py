@@ -1,0 +1,35 @@
+"""What `serve` does before it takes requests."""
+
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.conf import settings
+from django.core.management import call_command
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+from filelock import FileLock
+
+
+def migrate() -> None:
+    """Skipped when there is nothing to do, which spares most of a second at every start."""
+    executor = MigrationExecutor(connection)
+    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        with FileLock(settings.DATA_DIR / "migrate.lock"):
+            call_command("migrate", verbosity=0, skip_checks=True)
+
+
+@contextmanager
+def celery_processes(concurrency: int) -> Iterator[None]:
+    """A worker and beat, for as long as the block runs."""
+    celery = [sys.executable, "-m", "celery", "--quiet", "--app", "memory_admin.celery"]
+    worker = ["worker", f"--concurrency={concurrency}", "--without-gossip", "--without-mingle", "--without-heartbeat"]
+    children = [subprocess.Popen([*celery, *command]) for command in (worker, ["beat"])]
+    try:
+        yield
+    finally:
+        for child in children:
+            child.terminate()
+        for child in children:
+            child.wait()

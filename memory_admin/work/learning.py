@@ -1,0 +1,57 @@
+"""A worker's step: from the person's lines to their memories."""
+
+from collections.abc import Sequence
+
+from django.conf import settings
+
+from companions.accounts.locking import unchanged
+from companions.accounts.models import Person
+from companions.conversations.models import Message
+from companions.conversations.pending import pending_lines
+from companions.language.echo import without_context
+from companions.language.encoder import get_encoder
+from companions.language.facts import extract_facts, judge
+from companions.memories.joining import Statement, apply_joins, plan_joins
+from companions.memories.tombstones import Graveyard
+from memory_admin.erasure.lines import withhold
+
+BATCH = 64
+BATCH_CHARACTERS = 60_000
+
+
+def learn(person: Person, limit: int | None = None) -> bool:
+    """Waits while the switch is off: lines from before are learnt once it is on again."""
+    lines = _next_lines(person, limit or BATCH) if person.memory_enabled else []
+    if not lines:
+        return False
+    encoder = get_encoder(settings.ENCODER)
+    found = extract_facts([without_context(line.text) for line in lines], encoder)
+
+    graveyard = Graveyard(person)
+    statements, buried = [], set()
+    for line, facts in zip(lines, found, strict=True):
+        for fact in facts:
+            if graveyard.buries(fact, line.received_at):
+                buried.add(line.pk)
+            else:
+                statements.append(Statement(fact, line.at, message=line, metadata=line.metadata))
+    plan = plan_joins(person, statements, lambda new, known: judge(new, known, encoder))
+
+    with unchanged(person):
+        # If a worker whose lease ran out got here first, its result stands.
+        if Message.objects.filter(pk__in=[line.pk for line in lines], to_learn=True).count() == len(lines):
+            Message.objects.filter(pk__in=[line.pk for line in lines]).update(to_learn=False)
+            apply_joins(person, plan, encoder)
+            withhold(person, buried)
+    return True
+
+
+def _next_lines(person: Person, limit: int) -> Sequence[Message]:
+    lines: list[Message] = []
+    size = 0
+    for line in pending_lines(person, "to_learn").select_related("session", "conversation")[:limit]:
+        if lines and (size > BATCH_CHARACTERS or line.imported != lines[0].imported):
+            break
+        lines.append(line)
+        size += len(line.text)
+    return lines

@@ -1,0 +1,104 @@
+"""One round of a person's work: a short batch of every step, in order, under a lease."""
+
+import logging
+import time
+from collections.abc import Callable, Iterator
+
+from django.conf import settings
+from django.db import InterfaceError, OperationalError
+
+from collective import rollups
+from collective.passes import run_pass
+from companions.accounts.locking import Stale, locked
+from companions.accounts.models import Person
+from companions.associations import store as associations
+from companions.conversations.digest import digest
+from companions.conversations.models import Message
+from companions.conversations.pending import pending_lines
+from companions.conversations.search import index_lines
+from companions.errors import NotFound
+from companions.language.encoder import get_encoder
+from companions.memories.vectors import encode_memories
+from memory_admin.transfer import importing
+from memory_admin.work import queue
+from memory_admin.work.isolation import isolating
+from memory_admin.work.learning import learn
+from memory_admin.work.models import Job
+
+log = logging.getLogger(__name__)
+
+
+def drain(seconds: float) -> bool:
+    """Works until nothing is due or the time is up. True if there may be more."""
+    deadline = time.monotonic() + seconds
+    while work_once():
+        if time.monotonic() > deadline:
+            return True
+    return False
+
+
+def work_once(job_id: int | None = None) -> bool:
+    """False if there was no job to claim."""
+    job = queue.claim(job_id)
+    if job is None:
+        return False
+    try:
+        _run_round(job)
+    except (Stale, NotFound):
+        # Something was deleted meanwhile. What was computed is dropped, and the next round starts afresh.
+        queue.release(job, served=False, background=False)
+    except Exception as error:
+        log.exception("The work of person %s failed.", job.person_id)
+        if isinstance(error, OperationalError | InterfaceError):
+            queue.release(job, served=False, background=False)
+            raise
+        queue.back_off(job, type(error).__name__)
+    return True
+
+
+def _steps(job: Job) -> Iterator[Callable[[Person], bool]]:
+    after_crashes = job.open_leases > 2
+    yield importing.advance
+    yield lambda person: isolating(index_lines, "to_index", person, after_crashes=after_crashes)
+    yield lambda person: encode_memories(person, get_encoder(settings.ENCODER))
+    yield lambda person: isolating(learn, "to_learn", person, after_crashes=after_crashes)
+    yield digest
+    yield associations.catch_up
+    yield lambda person: _pass(job)
+
+
+def _run_round(job: Job) -> None:
+    person, worked = job.person, False
+    for step in _steps(job):
+        if not queue.renew(job):
+            return
+        worked |= step(person)
+    if not worked:
+        queue.finish(job)
+        return
+    waiting = {line.imported for line in _first_pending(person)}
+    only_imports = False not in waiting and (bool(waiting) or importing.has_unfinished(person))
+    queue.release(job, served=only_imports, background=only_imports)
+
+
+def _first_pending(person: Person) -> Iterator[Message]:
+    yield from pending_lines(person, "to_index").only("imported")[:1]
+    if person.memory_enabled:
+        yield from pending_lines(person, "to_learn").only("imported")[:1]
+
+
+def _pass(job: Job) -> bool:
+    try:
+        worked = run_pass(job.person, deep=bool(job.deep_asked))
+    except (NotFound, OperationalError, InterfaceError):
+        raise
+    except Exception as error:
+        with locked(job.person):
+            rollups.mark_failing(job.person, type(error).__name__)
+        raise
+    if job.deep_asked:
+        queue.deep_pass_done(job)
+    if job.failures:
+        with locked(job.person):
+            rollups.mark_failing(job.person, "")
+    return worked

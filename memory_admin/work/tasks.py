@@ -1,0 +1,26 @@
+"""Celery's tasks. They carry no arguments: a task only says that the database may hold work."""
+
+from memory_admin.celery import DRAIN, NIGHTLY, SWEEP, app
+from memory_admin.work import pipeline, queue, upkeep
+from memory_admin.work.waking import wake
+
+# Short turns, so that the sweep, which waits in the same queue, is never far behind.
+TURN_SECONDS = 5
+
+
+@app.task(name=DRAIN)
+def drain() -> None:
+    if pipeline.drain(TURN_SECONDS):
+        wake()
+
+
+@app.task(name=SWEEP)
+def sweep() -> None:
+    upkeep.sweep()
+    for _ in queue.claimable().values_list("pk")[:8]:
+        wake()
+
+
+@app.task(name=NIGHTLY)
+def nightly() -> None:
+    upkeep.nightly()

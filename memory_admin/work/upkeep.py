@@ -1,0 +1,76 @@
+"""Periodic work. Both functions are harmless when run twice, or by two processes at once."""
+
+from datetime import timedelta
+
+from django.conf import settings
+from django.db.models import Exists, OuterRef
+from django.utils import timezone
+
+from collective.models import Fact, PersonRollup
+from companions.accounts.models import BrowserSession, Link
+from companions.conversations.models import Message, Session
+from companions.conversations.search import mark_stale
+from companions.language.encoder import encoder_state, peek_encoder
+from companions.memories.models import Memory, Tombstone
+from companions.memories.vectors import people_with_stale_memories
+from memory_admin.transfer import importing
+from memory_admin.work import signals
+from memory_admin.work.models import Job, Signal
+from memory_admin.work.queue import request_for_all
+
+# Longer than any reply that was being written when the memory was deleted.
+TOMBSTONE_LIFE = timedelta(minutes=30)
+
+
+def sweep() -> None:
+    """Gives a sign of life, and queues people who have pending rows and no job."""
+    signals.signal(signals.WORKER, encoder_state(settings.ENCODER))
+    _catch_up_with_encoder()
+    lines = Message.objects.filter(set_aside=False)
+    pending = [
+        lines.filter(to_index=True),
+        lines.filter(to_learn=True, person__memory_enabled=True),
+        Session.objects.filter(to_digest=True),
+        *([Memory.objects.filter(to_review=True)] if settings.COLLECTIVE_MEMORY_ENABLED else []),
+    ]
+    for rows in pending:
+        jobless = rows.exclude(Exists(Job.objects.filter(person=OuterRef("person"))))
+        request_for_all(jobless.values_list("person_id", flat=True).distinct()[:5000])
+    if settings.COLLECTIVE_MEMORY_ENABLED:
+        # Erased while passes were off.
+        erased = Fact.objects.filter(status=Fact.Status.ACTIVE, memory=None, person__job=None)
+        request_for_all(erased.values_list("person_id", flat=True), deep=True)
+    _drop_tombstones()
+
+
+def _catch_up_with_encoder() -> None:
+    """Looking for stale vectors reads the whole index, so it is done only after the encoder was missing or changed."""
+    encoder = peek_encoder(settings.ENCODER)
+    if encoder is None:
+        signals.signal(signals.INDEXED_WITH)
+    elif not Signal.objects.filter(name=signals.INDEXED_WITH, detail=encoder.name).exists():
+        if stale := mark_stale(encoder.name):
+            request_for_all(stale)
+        else:
+            request_for_all(people_with_stale_memories(encoder))
+            signals.signal(signals.INDEXED_WITH, encoder.name)
+
+
+def _drop_tombstones() -> None:
+    waiting = Message.objects.filter(person=OuterRef("person"), to_learn=True, received_at__lte=OuterRef("created_at"))
+    spent = Tombstone.objects.filter(~Exists(waiting), created_at__lt=timezone.now() - TOMBSTONE_LIFE)
+    for stone in spent.select_related("person")[:1000]:
+        if not importing.has_unfinished(stone.person):
+            stone.delete()
+
+
+def nightly() -> None:
+    """Once a day, as soon as its hour has come: a deep pass for everyone who was not idle since their last."""
+    now = timezone.now()
+    hour = now.replace(hour=settings.NIGHTLY_HOUR, minute=0, second=0, microsecond=0)
+    if not signals.first_since(signals.NIGHTLY, hour if hour <= now else hour - timedelta(days=1)):
+        return
+    if settings.COLLECTIVE_MEMORY_ENABLED:
+        request_for_all(PersonRollup.objects.filter(deep_due=True).values_list("person_id", flat=True), deep=True)
+    Link.objects.filter(expires_at__lt=now).delete()
+    BrowserSession.objects.filter(expire_date__lt=now).delete()
