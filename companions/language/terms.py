@@ -59,7 +59,7 @@ _ACCENTED_LOOKALIKES = frozenset(
 
 def content_terms(text: str) -> list[Term]:
     """The words of `text` in order, less the stop words. Scripts without spaces give overlapping pairs."""
-    terms = []
+    terms: list[Term] = []
     language = None
     alone = _WORD.fullmatch(text.strip()) is not None
     for match in _TOKEN.finditer(text):

@@ -114,7 +114,8 @@ class LogIndex:
 
     def add_derived(self, batch: Sequence[Derived]) -> None:
         """Vectors and dates for lines that are here already. What a line has, it keeps."""
-        rows, packed, spoken_rows, spans = [], [], [], []
+        rows, packed, spoken_rows = [], [], []
+        spans: list[Sequence[float]] = []
         for row, derived in zip(self._rows_of([derived.key for derived in batch]), batch, strict=True):
             if row < 0:
                 continue

@@ -76,7 +76,7 @@ def read_query(
 
 
 def _is_keywords(words: str, subject: tuple[str, ...]) -> bool:
-    if "?" in words or "？" in words or len(subject) > MAX_KEYWORDS:
+    if "?" in words or "？" in words or len(subject) > MAX_KEYWORDS or len(words.split()) > MAX_KEYWORDS + 1:
         return False
     return not _QUESTION.match(fold(words))
 

@@ -38,7 +38,7 @@ RELATED = 0.3
 SAME = 0.8
 
 RERANKED = 40
-_RERANKER_WEIGHT = 0.4
+_RERANKER_WEIGHT = 0.3
 _LONG_LINE = 40
 _WEEK = 7 * 86400
 
@@ -50,7 +50,7 @@ class Candidate:
     in_window: bool
     relevant: bool
     assured: bool = False
-    """A good match inside the window: no line from outside may take its place."""
+    """It matches in its own right, inside the window: no line from outside may take its place."""
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ def rank(index: LogIndex, view: View, query: Query, limit: int) -> tuple[list[Ca
         scores += np.float32(WEIGHTS[name]) * values
 
     in_window = evidence.said_then | evidence.speaks_of_then
-    assured = in_window & ((evidence.words.line > 0) if query.is_keywords else (evidence.words.share >= 0.5))
+    assured = in_window & (relevant | (evidence.words.line > 0))
     priority = scores.take(places) + 100.0 * assured.take(places)
     total = len(places)
     if total > limit:

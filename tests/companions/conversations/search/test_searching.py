@@ -60,6 +60,19 @@ def test_the_window_comes_first_and_lines_outside_it_are_marked(log):
     assert [text[:7] for text in log.found("roof yesterday", limit=1)] == ["Someone"]
 
 
+def test_a_partial_match_in_the_window_beats_a_full_one_outside(log):
+    log.say("The builder's quote for the slate roof was high.", at="2026-03-07T10:00")
+    log.say("A pigeon sat on the roof.", at="2026-03-09T15:00")
+    assert log.found("What about the builder's quote for the slate roof yesterday?", limit=1) == [
+        "A pigeon sat on the roof."
+    ]
+
+
+def test_a_request_is_read_as_a_sentence_even_without_a_question_mark(log):
+    log.say("I work as a nurse.", "My aunt bakes wonderful bread.")
+    assert log.found("remind me what my job is")[0] == "I work as a nurse."
+
+
 def test_the_window_is_read_in_the_persons_time_zone(log):
     log.say("Late line.", at="2026-03-08T20:00")
     assert log.found("yesterday") == []
