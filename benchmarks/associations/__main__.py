@@ -39,13 +39,12 @@ def on_the_graph(name: str, data: Path, la_caja: Path | None, tuning: bool) -> I
 
 
 def on_the_product(name: str, data: Path, la_caja: Path | None, tuning: bool) -> Iterator[Verdict]:
-    from benchmarks.associations import ingest
+    # These import models, which Django must be set up for.
+    from benchmarks.associations import ingest, llm, turns
 
     if name == "ingest":
         return ingest.rates(histories.corpora(data, tuning=tuning)["LoCoMo"][0], la_caja)
-    from benchmarks.associations import turns
-
-    experiment = {"context": turns.next_line_in_context, "search": turns.widened_search, "llm": turns.next_line_by_llm}
+    experiment = {"context": turns.next_line_in_context, "search": turns.widened_search, "llm": llm.next_line_guessed}
     return experiment[name](data, tuning=tuning)
 
 
@@ -62,16 +61,16 @@ def main() -> None:
         parser.error(f"no such experiment: {', '.join(sorted(unknown))}")
     with tempfile.TemporaryDirectory() as folder:
         if not set(names) <= set(ON_THE_GRAPH):
-            open_store(folder)
+            open_store(folder, with_llm="llm" in names)
         for name in names:
             run = on_the_graph if name in ON_THE_GRAPH else on_the_product
             for verdict in run(name, args.data, args.la_caja, args.tuning):
                 print(verdict, flush=True)
 
 
-def open_store(folder: str) -> None:
+def open_store(folder: str, *, with_llm: bool = False) -> None:
     """An empty embedded store, never the one that the environment names."""
-    for name in ("DATABASE_URL", "REDIS_URL"):
+    for name in ("DATABASE_URL", "REDIS_URL", *([] if with_llm else ["LLM_BASE_URL"])):
         os.environ.pop(name, None)
     os.environ.update(MEMORY_ADMIN_DATA_DIR=folder, DJANGO_SETTINGS_MODULE="memory_admin.settings")
     django.setup()

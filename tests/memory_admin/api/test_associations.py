@@ -1,0 +1,91 @@
+import pytest
+
+from companions.accounts.keys import issue_key
+from tests.people import Someone
+
+WORKSHOP = ["engine cylinder", "piano melody", "engine piano"]
+TEA = {"companion": "lena", "term": "tea", "other": "calm"}
+DECLARATIONS = "/associations/declarations"
+
+
+def say(me, texts, companion="lena"):
+    lines = [{"role": "user", "text": text} for text in texts]
+    me.call("POST", "/messages", {"conversation": companion, "companions": [companion], "messages": lines})
+
+
+def ask(caller, term, companion="lena", **query):
+    return caller.call("GET", "/associations", companion=companion, term=term, **query)
+
+
+def test_an_answer_tells_observed_from_inferred_and_shows_the_path(me):
+    say(me, WORKSHOP)
+    answer = ask(me, "Cylinders", other="melody")
+    assert (answer["term"], answer["primed"], answer["confidence"]) == ("cylinder", ["engine", "piano", "melody"], 0.5)
+    assert [link["inferred"] for link in answer["links"]] == [False, True, True]
+    assert [(hop["word"], hop["via"]) for hop in answer["path"]] == [
+        ("cylinder", ""),
+        ("engine", "context"),
+        ("piano", "bridge"),
+        ("melody", "context"),
+    ]
+
+
+@pytest.mark.parametrize("term", ["zeppelin", "and", "", "🙂", "%_\\"])
+def test_an_unknown_term_gets_an_empty_answer(me, term):
+    say(me, WORKSHOP)
+    answer = ask(me, term, other="engine")
+    assert (answer["term"], answer["primed"], answer["confidence"]) == (None, [], 0)
+
+
+@pytest.mark.parametrize(
+    "query", [{"term": "x" * 201}, {"term": "a\x00b"}, {"other": "x" * 201}, {"limit": 0}, {"limit": 201}]
+)
+def test_bad_input_names_its_field(me, query):
+    response = me.send("GET", "/associations", **{"companion": "lena", "term": "sun"} | query)
+    assert (response.status_code, [response.json()["field"]]) == (422, list(query))
+
+
+def test_what_faded_is_in_the_dormant_history_and_the_counts(me):
+    say(me, ["sun mass", *["rain coat"] * 330])
+    answer = ask(me, "sun", other="mass")
+    assert (answer["primed"], answer["confidence"]) == ([], 0)
+    assert answer["dormant"] == [{"word": "mass", "repetitions": 1, "lines_ago": 330, "lapses": 1}]
+    counts = me.call("GET", "/associations/counts", companion="lena")
+    assert [counts[name] for name in ("lines", "terms", "links", "bridges", "dormant")] == [331, 4, 1, 0, 1]
+
+
+def test_a_relation_is_declared_listed_and_taken_back(me):
+    declared = me.call("POST", DECLARATIONS, TEA)
+    assert me.call("GET", DECLARATIONS, companion="lena")["items"] == [declared]
+    assert ask(me, "calm")["links"][0]["declared"] and ask(me, "calm", "marcus")["primed"] == []
+    me.call("DELETE", f"{DECLARATIONS}/{declared['id']}")
+    assert ask(me, "calm")["primed"] == []
+
+
+def test_nobody_else_reads_or_deletes_them(me, teammate, stranger):
+    declared = me.call("POST", DECLARATIONS, TEA)
+    assert Someone(teammate).send("DELETE", f"{DECLARATIONS}/{declared['id']}").status_code == 404
+    for key in (Someone(teammate).with_personal_key().key, issue_key(stranger.organization)[1]):
+        assert Someone(me.person, key).send("GET", "/associations", companion="lena", term="tea").status_code == 404
+
+
+def test_a_bound_key_gets_its_own_companion_only_and_nothing_with_the_switch_off(me):
+    me.call("POST", DECLARATIONS, TEA)
+    elsewhere = me.call("POST", DECLARATIONS, TEA | {"companion": "marcus"})
+    bound = me.with_personal_key("lena")
+    assert ask(bound, "tea")["primed"] == ["calm"]
+    assert bound.send("GET", "/associations", companion="marcus", term="tea").status_code == 403
+    assert bound.send("DELETE", f"{DECLARATIONS}/{elsewhere['id']}").status_code == 404
+    me.call("PUT", "", {"memory_enabled": False})
+    assert ask(bound, "tea")["primed"] == bound.call("GET", DECLARATIONS, companion="lena")["items"] == []
+    assert bound.call("GET", "/associations/counts", companion="lena")["commonest"] == []
+    assert ask(me, "tea")["primed"] == ["calm"]
+
+
+def test_a_deleted_memory_takes_its_words_out_of_associations_and_declarations(me):
+    me.say("lena", "I live in Tromsø.")
+    me.say("lena", "engine cylinder")
+    me.call("POST", DECLARATIONS, TEA | {"other": "Tromsø"})
+    assert ask(me, "Tromsø")["primed"]
+    me.forget("Tromsø")
+    assert ask(me, "Tromsø")["term"] is None and ask(me, "engine")["primed"] == ["cylinder"]
