@@ -11,6 +11,7 @@ from companions.language.encoder import get_encoder
 from memory_admin.actions.organizations import create_organization
 from tests import services
 from tests.people import Someone
+from tests.scripted_llm import MODEL, ScriptedLLM
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=60, database=None, suppress_health_check=list(HealthCheck)
@@ -79,6 +80,14 @@ def stranger(db, encoder):
 @pytest.fixture
 def me(owner):
     return Someone(owner)
+
+
+@pytest.fixture
+def llm(settings):
+    """A scripted LLM, which the product is set to use."""
+    with ScriptedLLM() as server:
+        settings.LLM_BASE_URL, settings.LLM_MODEL = server.url, MODEL
+        yield server
 
 
 @pytest.fixture(scope="session")
