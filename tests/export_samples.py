@@ -77,3 +77,21 @@ def read(content, name="", **options):
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         with open_upload(path, Options(now=NOW, **options), name=name) as upload:
             return Read(upload.format, list(upload.items()))
+
+
+def upload(someone, content, companion="lena", wait=True, **query):
+    """The response to importing it through the API."""
+    query = {"wait": wait, **({"companion": companion} if companion else {}), **query}
+    return someone.client.post(f"{someone.prefix}/imports", content, "application/octet-stream", query_params=query)
+
+
+def imported(someone, content, **query):
+    """The report, with its reasons as {reason: count}."""
+    response = upload(someone, content, **query)
+    assert response.status_code < 300, response.content
+    report = response.json()
+    return report | {name: {one["reason"]: one["count"] for one in report[name]} for name in ("skipped", "notices")}
+
+
+def exported(someone):
+    return b"".join(someone.send("GET", "/export").streaming_content)

@@ -109,7 +109,9 @@ class _Export:
             | Q(pk__in=person.observations.values("companion"))
             | Q(pk__in=person.declarations.values("companion"))
         )
-        for companion in Companion.objects.filter(Q(owner=person) | met).order_by(F("owner").asc(nulls_last=True), "pk"):
+        for companion in Companion.objects.filter(Q(owner=person) | met).order_by(
+            F("owner").asc(nulls_last=True), "pk"
+        ):
             # The organization can add a companion with the slug of one of the person's own.
             shadowed = companion.slug in self._handles.values()
             self._handles[companion.pk] = handle = f"organization/{companion.slug}" if shadowed else companion.slug
@@ -149,7 +151,7 @@ class _Export:
     def _memories(self) -> Iterator[Row]:
         fields = "pk text category status note frame metadata said_at contradicted_at created_at".split()  # noqa: SIM905
         for page in _pages(self._person.memories.all(), *fields, id="uid", replaced_by="replaced_by__uid"):
-            rows = {row.pop("pk"): row | {"coexists_with": [], "observations": []} for row in page}
+            rows: dict[int, Row] = {row.pop("pk"): row | {"coexists_with": [], "observations": []} for row in page}
             pairs = Memory.coexists_with.through.objects.filter(from_memory__in=rows)
             for pk, other in pairs.values_list("from_memory", "to_memory__uid"):
                 rows[pk]["coexists_with"].append(other)

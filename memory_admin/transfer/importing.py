@@ -13,10 +13,11 @@ from django.utils.translation import gettext as _
 from companions.accounts.locking import Stale, locked, unchanged
 from companions.accounts.models import Person
 from companions.accounts.validation import check_text
+from companions.conversations.cast import find_companion
 from companions.conversations.models import Companion
 from companions.conversations.readers import own
 from companions.conversations.readers.items import Fact, Line, Skipped
-from companions.conversations.readers.problems import TooLarge, Unreadable, gettext_noop
+from companions.conversations.readers.problems import TooLarge, Unreadable, gettext_noop, shown
 from companions.conversations.readers.upload import open_upload
 from companions.errors import Invalid, NotFound
 from memory_admin.transfer import facts, reading, restoring, spool
@@ -44,7 +45,7 @@ class Choices:
     format: str = ""
     encoding: str = ""
     date_order: str = ""
-    user: str = ""
+    file_user: str = ""
     speaker: str = ""
 
 
@@ -57,6 +58,7 @@ def start(
     if choices.date_order and choices.date_order not in DATE_ORDERS:
         raise Invalid("date_order", _("Choose one of: %(names)s.") % {"names": ", ".join(DATE_ORDERS)})
     _check_room(person)
+    tidy()
     job = Import(person=person, companion=companion, trusted=trusted)
     job.options = asdict(choices) | reading.options_for(person, job)
     path = spool.path_of(person.pk, job.uid)
@@ -79,6 +81,13 @@ def start(
 
 def refusal(problem: Unreadable) -> Invalid:
     return (FileTooLarge if isinstance(problem, TooLarge) else Invalid)("file", problem_text(stored_form(problem)))
+
+
+def named_companion(person: Person, slug: str) -> Companion | None:
+    try:
+        return find_companion(person, slug) if slug else None
+    except NotFound:
+        raise Invalid("companion", _("There is no companion “%(slug)s”.") % {"slug": shown(slug)}) from None
 
 
 def _check_room(person: Person) -> None:
@@ -127,7 +136,7 @@ def discard_files(person: Person) -> None:
 
 
 def tidy() -> None:
-    """For the periodic sweep: removes what killed processes left behind."""
+    """Removes what killed processes left behind."""
     spool.discard_abandoned(Import.objects.filter(state=Import.State.RUNNING).values_list("uid", flat=True))
     reading.close_ended()
 
@@ -163,8 +172,10 @@ def advance(person: Person) -> bool:
         problem = Unreadable(gettext_noop("The import failed unexpectedly (%(error)s)."), error=type(error).__name__)
         _fail(person, job, problem)
     else:
-        reading.give_back(job, current)
-        reading.close_ended()
+        if job.is_running:
+            reading.give_back(job, current)
+        else:
+            current.close()
     return True
 
 

@@ -56,11 +56,7 @@ class Batch:
 
     def _is_full(self) -> bool:
         most = BATCH_MEMORIES if isinstance(self.items[0], Fact | rows.Memory) else BATCH_ITEMS
-        return (
-            len(self.items) >= most
-            or self._characters >= BATCH_CHARACTERS
-            or self._runs >= BATCH_CONVERSATIONS
-        )
+        return len(self.items) >= most or self._characters >= BATCH_CHARACTERS or self._runs >= BATCH_CONVERSATIONS
 
 
 def options_for(person: Person, job: Import) -> dict[str, Any]:
@@ -81,7 +77,7 @@ def reader_options(job: Import) -> Options:
         own_names=tuple(given["own_names"]),
         companion_names=tuple(given["companion_names"]),
         date_order=given["date_order"] or None,
-        **{name: given[name] for name in ("format", "encoding", "user", "speaker")},
+        **{name: given[name] for name in ("format", "encoding", "file_user", "speaker")},
     )
 
 

@@ -67,8 +67,7 @@ def error_of(job: Import) -> str:
     if not any(kept.values()):
         return f"{problem_text(job.problem)} {gettext('Nothing was added.')}"
     outcome = gettext(
-        "What came before is kept (messages: %(messages)d, memories: %(memories)d). "
-        "Importing again adds only the rest."
+        "What came before is kept (messages: %(messages)d, memories: %(memories)d). Importing again adds only the rest."
     )
     return f"{problem_text(job.problem)} {outcome % kept}"
 

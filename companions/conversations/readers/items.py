@@ -26,7 +26,7 @@ class Options:
     format: str = ""
     encoding: str = ""
     date_order: DateOrder | None = None
-    user: str = ""
+    file_user: str = ""
     speaker: str = ""
 
 

@@ -44,15 +44,15 @@ def _is_human(fields: dict[str, Any]) -> bool:
 
 
 def _chosen_user(users: list[str], options: Options) -> str:
-    for wanted in [options.user] if options.user else options.own_names:
+    for wanted in [options.file_user] if options.file_user else options.own_names:
         if wanted in users:
             return wanted
         if len(alike := [user for user in users if fold(user) == fold(wanted)]) == 1:
             return alike[0]
-    if not users or (len(users) == 1 and not options.user):
+    if not users or (len(users) == 1 and not options.file_user):
         return users[0] if users else ""
     raise Unreadable(
-        gettext_noop("The file holds memories of these users: %(users)s. Name the one to import in the “user” option."),
+        gettext_noop("The file has memories of these users: %(users)s. Choose one with the “file_user” option."),
         users=", ".join(map(shown, users[:10])) + (", …" if len(users) > 10 else ""),
     )
 

@@ -208,7 +208,7 @@ def restore_links(account: Account, links: Sequence[rows.Link]) -> None:
     memories = account.person.memories.filter(note="")
     for link in links:
         if memory := memories.filter(uid=link.memory).first():
-            if memory.status == Memory.Status.REPLACED and memory.replaced_by_id is None:
+            if link.replaced_by and memory.status == Memory.Status.REPLACED and memory.replaced_by_id is None:
                 memory.replaced_by = memories.filter(uid=link.replaced_by).exclude(pk=memory.pk).first()
                 memory.save(update_fields=["replaced_by"])
             memory.coexists_with.add(*memories.filter(uid__in=link.coexists_with).exclude(pk=memory.pk))

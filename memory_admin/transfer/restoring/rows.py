@@ -226,7 +226,7 @@ def _messages(sections: Sections, companions: dict[str, Companion]) -> Iterator[
 
 
 def _memories(sections: Sections, companions: dict[str, Companion]) -> Iterator[Any]:
-    links = []
+    links: list[Link] = []
     for raw in sections.rows("memories"):
         for row in _checked(Memory, raw, companions=companions):
             if isinstance(row, Memory) and (row.replaced_by or row.coexists_with) and len(links) < MAX_LINKS:

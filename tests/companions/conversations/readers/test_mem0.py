@@ -26,9 +26,9 @@ def test_only_the_persons_own_living_facts_are_read():
 def test_several_users_are_never_mixed():
     export = as_json({"results": [memory("A", "ann"), memory("B", "bob")]})
     assert read(export, own_names=("bob",)).texts == ["B"]
-    assert read(export, own_names=("bob",), user="ann").texts == ["A"]
-    for options in ({}, {"user": "cleo"}):
-        with pytest.raises(Unreadable, match="ann, bob.*“user” option"):
+    assert read(export, own_names=("bob",), file_user="ann").texts == ["A"]
+    for options in ({}, {"file_user": "cleo"}):
+        with pytest.raises(Unreadable, match="ann, bob.*“file_user” option"):
             read(export, **options)
 
 

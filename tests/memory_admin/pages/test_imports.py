@@ -1,0 +1,66 @@
+import json
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.urls import reverse
+
+from tests.browsing import assert_accessible, sign_in
+from tests.export_samples import as_json, chatgpt
+from tests.people import settle
+
+HISTORY = as_json([chatgpt("c", "I live in Porto.", "Lovely!", "")])
+
+
+@pytest.fixture(autouse=True)
+def _own_data_folder(settings, tmp_path):
+    settings.DATA_DIR = tmp_path
+
+
+def send(client, content, **fields):
+    return client.post(reverse("imports"), {"file": SimpleUploadedFile("chat", content), "companion": "lena", **fields})
+
+
+def test_an_import_can_be_followed_and_stopped_without_javascript(client, owner):
+    client.force_login(owner)
+    report = send(client, HISTORY)["Location"]
+    assert '<meta http-equiv="refresh"' in client.get(report).text
+    stopped = client.post(f"{report}cancel/", follow=True).text
+    assert "Cancelled" in stopped and "http-equiv" not in stopped
+
+
+def test_a_refusal_is_shown_on_the_form_and_a_files_words_stay_text(client, owner):
+    client.force_login(owner)
+    refused = send(client, b"%PDF-1.4")
+    assert refused.status_code == 422 and "PDF is not a supported format" in refused.text
+    table = b"speaker,text\n<b>Kit</b>,Hi\n"
+    report = send(client, table)["Location"]
+    settle()
+    assert "The speakers in the file are &lt;b&gt;Kit" in client.get(report).text
+    send(client, table, speaker="<b>Kit</b>")
+    settle()
+    assert owner.messages.get().role == "user"
+
+
+def test_reports_and_downloads_are_their_owners_alone(client, owner, admin, stranger):
+    client.force_login(owner)
+    report = send(client, HISTORY)["Location"]
+    settle()
+    assert len(json.loads(b"".join(client.get(reverse("export")).streaming_content))["messages"]) == 2
+    for other in (admin, stranger):
+        client.force_login(other)
+        assert client.get(report).status_code == client.post(f"{report}cancel/").status_code == 404
+    client.logout()
+    assert client.get(reverse("export")).status_code == 302
+
+
+def test_the_report_follows_the_import_live(page, live_server, owner):
+    sign_in(page, live_server, owner)
+    page.goto(live_server.url + reverse("imports"))
+    assert_accessible(page)
+    page.get_by_label("File", exact=True).set_input_files({"name": "c.json", "mimeType": "", "buffer": HISTORY})
+    page.get_by_role("button", name="Start the import").click()
+    page.wait_for_selector("progress")
+    settle()
+    page.wait_for_selector(".badge.success")
+    assert page.get_by_role("row", name="No text").inner_text().split() == ["No", "text", "1"]
+    assert_accessible(page)

@@ -1,0 +1,17 @@
+import pytest
+
+from memory_admin.transfer import reading
+
+
+@pytest.fixture(autouse=True)
+def spooled(settings, tmp_path, monkeypatch):
+    """Lists the uploads that are on disk."""
+    settings.DATA_DIR = tmp_path
+    monkeypatch.setattr(reading, "_open", {})
+    return lambda: list(tmp_path.glob("imports/*/*"))
+
+
+@pytest.fixture
+def small_batches(monkeypatch):
+    monkeypatch.setattr(reading, "BATCH_ITEMS", 2)
+    monkeypatch.setattr(reading, "BATCH_MEMORIES", 1)
