@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from companions.language.facts.concepts import kind_of
+from companions.language.facts.frames import ACQUAINTANCES
 from companions.language.facts.grammar import read
 from companions.language.facts.language import group
 from companions.language.facts.voice import own_sentences
@@ -28,6 +29,8 @@ class Clause:
     asks: bool = False
     leans: bool = False
     """It starts with a pronoun that points at the clause before."""
+    follows_from: bool = False
+    """It comes after "so", and most often only draws out the clause before."""
 
 
 class _Joint(NamedTuple):
@@ -105,7 +108,9 @@ def _restored_subject(sentence: Wording, left: _Piece, joint: _Joint, right: _Pi
     if not has_speaker and left_words <= 4 and joint.kind != "breaks" and _is_preamble(sentence, left, joint, right):
         return None
     if sentence.match("bare_verb", right.start) and not sentence.match("question", right.start):
-        if subject := _subject_words(sentence, left):
+        # After a comma, "like" means "such as".
+        comparing = sentence.plain.startswith("like ", right.start) and joint.kind == "pause"
+        if not comparing and (subject := _subject_words(sentence, left)):
             return subject if right_words > 1 else None
     if has_speaker and (copula := _shared_copula(sentence, left, right)) is not None:
         return copula
@@ -151,7 +156,7 @@ def _shared_copula(sentence: Wording, left: _Piece, right: _Piece) -> str | None
     """Split "I'm 29, vegan and from Leeds" where the next item is a different thing that one can be."""
     if not (left.prefix == sentence.language.copula or sentence.match("self_copula", left.start)):
         return None
-    if sentence.match("opener", right.start):
+    if sentence.match("opener", right.start) or not sentence.match("adjective", right.start):
         return None
     before = read(_alone(sentence, left)).main.attribute
     if read(_alone(sentence, right)).main.attribute == "age":
@@ -190,7 +195,9 @@ def _clause(sentence: Wording, piece: _Piece, number: int) -> Clause | None:
         text = text if asks else text.rstrip("?! ")
     if len(text) > MAX_CLAUSE:
         text = text[: MAX_CLAUSE - 1].rsplit(" ", 1)[0] + "…"
-    return Clause(text, number, asks) if text else None
+    before = sentence.offsets[max(0, sentence.index(piece.start) - 3)]
+    follows_from = piece.start > 3 and bool(sentence.search("consequence", before, piece.start))
+    return Clause(text, number, asks, follows_from=follows_from) if text else None
 
 
 def _link(earlier: list[Clause], clause: Clause, sentence: Wording, piece: _Piece) -> Clause | None:
@@ -241,4 +248,7 @@ def _owner(wording: Wording, relative: Key) -> int | None:
 def named_relative(wording: Wording) -> str:
     """The words "my dog Rex" in a clause that is otherwise a request or passing talk, or ""."""
     mention = Wording(_mention(wording, 0, len(wording.plain)), wording.language)
-    return mention.text if mention.keys and mention.keys[-1].is_name and not kind_of(mention.keys[-1].key) else ""
+    if len(mention.keys) != 2 or mention.keys[0].key in ACQUAINTANCES or kind_of(mention.keys[1].key):
+        return ""
+    plural = mention.plain[: mention.keys[0].end].endswith("s") and mention.language.code != "fr"
+    return mention.text if mention.keys[1].is_name and not plural else ""

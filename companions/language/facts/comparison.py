@@ -1,4 +1,4 @@
-"""Same, replaces, or both? Every rule here is symmetric, and in doubt both facts stay."""
+"""Same, replaces, or both? Every rule behind this is symmetric, and in doubt both facts stay."""
 
 from collections.abc import Sequence
 from enum import Enum
@@ -6,34 +6,22 @@ from enum import Enum
 import numpy as np
 
 from companions.language.encoder import Encoder
-from companions.language.facts.concepts import kind_of
-from companions.language.facts.conflicts import SINGLE, conflict, same_subject
-from companions.language.facts.frames import Claim, Fact, Frame
-from companions.language.facts.values import Matcher, root
+from companions.language.facts.conflicts import conflict, same_subject
+from companions.language.facts.frames import SELF, Fact, Frame
+from companions.language.facts.rivals import SINGLE
+from companions.language.facts.sameness import same_partner, say_the_same
+from companions.language.facts.values import Matcher
 from companions.language.terms import fold
 
 _NEAREST = 6
 _RELATED = 0.45
 _WORTH_ASKING = 0.6
-_PARAPHRASE = 0.85
-# Claims that are the same claim when their values are.
-_FAMILIES = {
-    "plays": "does",
-    "consume": "does",
-    "use": "does",
-    "any": "does",
-    "role": "job",
-    "car": "own",
-    "phone": "own",
-    "nickname": "name",
-    "prefer": "like",
-    "project": "",
-    "dwelling": "",
-}
-# Their value says it all: whatever else the clause holds is colour.
-_COMPLETE = frozenset(
-    "name age home origin job diet status employment allergy speaks faith favourite birthday study tenure".split()
-)
+# Claims that can clash without sharing an attribute or a word.
+_AREAS = {
+    "job": "work", "role": "work", "employer": "work", "employment": "work", "status": "people", "exists": "people",
+    "diet": "food", "consume": "food", "switch": "goods", "use": "goods", "own": "goods", "car": "goods",
+    "phone": "goods", "property": "goods",
+}  # fmt: skip
 
 
 class Verdict(Enum):
@@ -49,23 +37,17 @@ def judge(new: Fact, known: Sequence[Fact], encoder: Encoder | None) -> list[Ver
     """How `new` stands to each known fact."""
     cosines = _cosines(new, known)
     nearest = {int(index) for index in np.argsort(-cosines)[:_NEAREST] if cosines[index] >= _RELATED}
-    text, roots = _bare(new.text), {root(key)[:4] for key in _all_keys(new.frame)}
-    single = {claim.attribute for claim in new.frame.claims if claim.attribute in SINGLE}
+    text, cues = _bare(new.text), _cues(new.frame)
+    single = {claim.attribute for claim in new.frame.claims} & SINGLE
     matcher = Matcher(encoder)
     verdicts = []
     for index, fact in enumerate(known):
-        if fact.text == new.text or (text and abs(len(fact.text) - len(new.text)) < 8 and _bare(fact.text) == text):
+        if fact.text == new.text or (text and abs(len(fact.text) - len(text)) < 8 and _bare(fact.text) == text):
             verdicts.append(Verdict.SAME)
-        elif (
-            index in nearest
-            or (single and any(claim.attribute in SINGLE for claim in fact.frame.claims))
-            or (fact.frame.subject == new.frame.subject and kind_of(new.frame.subject))
-            or any(key.lstrip("#")[:4] in roots or key.lstrip("#")[:3] in roots for key in _all_keys(fact.frame))
-            or fact.frame.main.attribute == new.frame.main.attribute != "" == "".join(new.frame.main.value)
-        ):
-            # Only the nearest few are worth the encoder's time.
-            close = index in nearest or any(claim.attribute in single for claim in fact.frame.claims)
-            matcher.encoder = encoder if close else None
+        elif index in nearest or not cues.isdisjoint(_cues(fact.frame)):
+            # Only rivals and the nearest few are worth the encoder's time.
+            rival = fact.frame.subject == new.frame.subject and any(c.attribute in single for c in fact.frame.claims)
+            matcher.encoder = encoder if index in nearest or rival else None
             matcher.across_languages = new.frame.language != fact.frame.language
             matcher.names = frozenset(new.frame.names + fact.frame.names)
             verdicts.append(_compare(new, fact, float(cosines[index]), matcher))
@@ -76,89 +58,40 @@ def judge(new: Fact, known: Sequence[Fact], encoder: Encoder | None) -> list[Ver
 
 def _compare(one: Fact, other: Fact, cosine: float, matcher: Matcher) -> Verdict:
     a, b = one.frame, other.frame
-    doubt = Verdict.UNSURE if cosine >= _WORTH_ASKING else Verdict.BOTH
     if a.past != b.past:
-        return Verdict.BOTH
+        # "I used to smoke" ends "I smoke", and says nothing of anything else.
+        ended = (a if a.past else b).changed and not (a.listed and b.listed) and same_subject(a, b)
+        return Verdict.REPLACES if ended and say_the_same(a, b, 0.0, matcher) else Verdict.BOTH
     if not a.past and not (a.listed and b.listed) and conflict(one, other, matcher):
         return Verdict.REPLACES
     if not same_subject(a, b):
-        return Verdict.BOTH
-    if _same_claims(a, b, matcher) or _paraphrase(a, b, cosine, matcher):
+        return Verdict.SAME if same_partner(a, b) or same_partner(b, a) else Verdict.BOTH
+    if say_the_same(a, b, cosine, matcher):
         return Verdict.SAME
-    rivals = a.main.attribute == b.main.attribute and a.main.attribute in SINGLE
-    return Verdict.UNSURE if rivals and a.main.topic == b.main.topic else doubt
+    return Verdict.UNSURE if _doubtful(a, b, cosine) else Verdict.BOTH
 
 
-def _same_claims(a: Frame, b: Frame, matcher: Matcher) -> bool:
-    if not a.claims or not b.claims:
-        return False
-    return all(any(_same_claim(x, y, a, b, matcher) for y in _stated(b)) for x in _stated(a)) and all(
-        any(_same_claim(x, y, a, b, matcher) for x in _stated(a)) for y in _stated(b)
+def _doubtful(a: Frame, b: Frame, cosine: float) -> bool:
+    if a.main.attribute == b.main.attribute and a.main.attribute in SINGLE and a.main.topic == b.main.topic:
+        return True
+    # Two likes or two allergies whose values are both in the table of concepts are simply two.
+    known = all(key.startswith("#") for key in a.main.value + b.main.value) and not set(a.main.value) & set(
+        b.main.value
     )
-
-
-def _stated(frame: Frame) -> list[Claim]:
-    """The claims, less the value that a move left behind."""
-    return [frame.main, *(claim for claim in frame.claims[1:] if claim.attribute != "any")]
-
-
-def _same_claim(x: Claim, y: Claim, a: Frame, b: Frame, matcher: Matcher) -> bool:
-    family = _FAMILIES.get(x.attribute, x.attribute)
-    if x.positive != y.positive or family != _FAMILIES.get(y.attribute, y.attribute):
+    if known and a.main.attribute == b.main.attribute != "" and not (a.changed or b.changed):
         return False
-    if not matcher.equal(x.topic, y.topic):
-        return False
-    if family == "name":
-        return x.value == y.value
-    if family == "exists":
-        return x.value == y.value and bool(a.who) == bool(b.who) and not matcher.contrast(*_differences(a, b, matcher))
-    if family.startswith("style."):
-        return matcher.equal(x.value, y.value) and not matcher.contrast(*_differences(a, b, matcher))
-    if not x.value or not y.value:
-        return False
-    if "car" in (x.attribute, y.attribute) or "phone" in (x.attribute, y.attribute):
-        return any(
-            all(kind_of(key) in ("carmake", "device", "colour") or key in a.names + b.names for key in extra)
-            and not other
-            for extra, other in _both_ways(matcher.missing(x.value, y.value), matcher.missing(y.value, x.value))
-        )
-    if family == "job" and (jobs := [key for key in x.value if kind_of(key) == "job"]):
-        if jobs == [key for key in y.value if kind_of(key) == "job"]:
-            return not matcher.missing(x.value, y.value) or not matcher.missing(y.value, x.value)
-    if not matcher.equal(x.value, y.value):
-        return False
-    only_a, only_b = _differences(a, b, matcher)
-    return family in _COMPLETE or not (only_a and only_b and matcher.contrast(only_a, only_b))
+    return cosine >= (_RELATED if a.changed or b.changed else _WORTH_ASKING)
 
 
-def _paraphrase(a: Frame, b: Frame, cosine: float, matcher: Matcher) -> bool:
-    """Wording that the grammar does not know can still be the same, if nothing in it tells the two apart."""
-    if cosine < _PARAPHRASE or a.main.positive != b.main.positive:
-        return False
-    if a.main.attribute and b.main.attribute:
-        return False
-    only_a, only_b = _differences(a, b, matcher)
-    if any(key in matcher.names or kind_of(key) for key in only_a + only_b):
-        return False
-    return not (only_a and only_b) or matcher.closeness(only_a, only_b) >= 0.7
-
-
-def _differences(a: Frame, b: Frame, matcher: Matcher) -> tuple[list[str], list[str]]:
-    return matcher.missing(a.keys, _all_keys(b)), matcher.missing(b.keys, _all_keys(a))
-
-
-def _both_ways(one: list[str], other: list[str]) -> tuple[tuple[list[str], list[str]], ...]:
-    return (one, other), (other, one)
-
-
-def _all_keys(frame: Frame) -> tuple[str, ...]:
-    return (
-        frame.keys
-        + frame.who
-        + frame.main.value
-        + frame.main.topic
-        + ((frame.subject,) if kind_of(frame.subject) else ())
-    )
+def _cues(frame: Frame) -> set[str]:
+    """Two facts that share none of these, and are not near in meaning, have nothing to do with each other."""
+    cues = {key.lstrip("#")[:3] for key in frame.all_keys}
+    for claim in frame.claims:
+        if claim.attribute in SINGLE or claim.attribute in _AREAS or not claim.value:
+            cues.add("@" + _AREAS.get(claim.attribute, claim.attribute))
+    if frame.subject != SELF:
+        cues.add("@people")
+    return cues
 
 
 def _bare(text: str) -> str:

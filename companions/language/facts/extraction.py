@@ -1,5 +1,6 @@
 """From messages to facts: split, read, classify, and keep what is durable."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
@@ -7,6 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from companions.language.encoder import Encoder
+from companions.language.facts.bar import LONG_MESSAGE, LOOSE_CLAIMS, bar
 from companions.language.facts.classifier import Sparse, get_classifier
 from companions.language.facts.clauses import Clause, named_relative, split_clauses
 from companions.language.facts.comparison import Verdict, judge
@@ -22,10 +24,8 @@ MAX_ENCODED = 32
 """The most clauses of one message that reach the encoder, and so the most facts that it can yield."""
 
 _WORTH_ENCODING = 0.08
-_KEEP = 0.5
-_KEEP_IN_LONG_MESSAGE = 0.8
-_LONG_MESSAGE = 1200
-_SENSITIVE_DOUBT = 0.25
+_SENSITIVE_DOUBT = 0.2
+_SENSITIVE_HINT = 0.02
 _SENSITIVE_KINDS = frozenset({"health", "faith", "private"})
 _UNPROMOTABLE = ("relationship", "sensitive", "other")
 
@@ -42,15 +42,16 @@ class _Candidate:
     def factness(self) -> float:
         return float(self.odds[: len(CATEGORIES)].sum())
 
+    @property
+    def log_odds(self) -> float:
+        return math.log((self.factness + 1e-6) / (max(1 - self.factness, 0) + 1e-6))
+
 
 def extract_facts(texts: Sequence[str], encoder: Encoder | None) -> list[list[Fact]]:
     """The durable facts that each message states about its writer."""
     messages = [[(clause, _candidate(clause.text)) for clause in _eligible(text)] for text in texts]
     _reconsider([candidate for message in messages for candidate in _promising(message)], encoder)
-    kept = [
-        list(_kept(message, _KEEP if len(text) < _LONG_MESSAGE else _KEEP_IN_LONG_MESSAGE))[:MAX_ENCODED]
-        for text, message in zip(texts, messages, strict=True)
-    ]
+    kept = [list(_kept(message, len(text)))[:MAX_ENCODED] for text, message in zip(texts, messages, strict=True)]
     _reconsider([candidate for message in kept for candidate in message if candidate.vector is None], encoder)
     return [_reconciled([_fact(candidate) for candidate in message], encoder) for message in kept]
 
@@ -83,7 +84,7 @@ def _eligible(text: str) -> list[Clause]:
         for index, clause in enumerate(clauses)
         if index not in tainted
         and not any(map(looks_like_code, clause.text.split()))
-        and read(Wording(clause.text)).main.attribute not in ("", "own", "use", "role")
+        and read(Wording(clause.text)).main.attribute not in LOOSE_CLAIMS
     ]
 
 
@@ -118,12 +119,19 @@ def _stands_alone(clause: Clause, candidate: _Candidate) -> bool:
     return bool(frame.keys or frame.main.value or frame.subject != SELF or frame.main.attribute)
 
 
-def _kept(message: list[tuple[Clause, _Candidate]], threshold: float) -> Iterator[_Candidate]:
+def _kept(message: list[tuple[Clause, _Candidate]], length: int) -> Iterator[_Candidate]:
     promising = {id(candidate) for candidate in _promising(message)}
-    for _, candidate in message:
-        if id(candidate) in promising and candidate.factness >= threshold:
+    for clause, candidate in message:
+        if id(candidate) in promising and candidate.log_odds >= bar(
+            clause,
+            candidate.wording,
+            candidate.frame,
+            _category(candidate),
+            message_length=length,
+            alone=len(message) == 1,
+        ):
             yield candidate
-        elif threshold == _KEEP and (relative := named_relative(candidate.wording)):
+        elif length < LONG_MESSAGE and (relative := named_relative(candidate.wording)):
             yield _candidate(relative)
 
 
@@ -139,10 +147,11 @@ def _category(candidate: _Candidate) -> str:
     odds = dict(zip(CATEGORIES, candidate.odds / max(candidate.factness, 1e-12), strict=False))
     frame = candidate.frame
     names_something_private = any(kind_of(key.key) in _SENSITIVE_KINDS for key in candidate.wording.keys)
+    names_something_private |= bool(candidate.wording.search("private")) and odds["sensitive"] >= _SENSITIVE_HINT
     # A nurse on a cancer ward is not a patient.
     if names_something_private and frame.main.attribute not in ("job", "employer", "study"):
         return "sensitive"
-    if odds["sensitive"] >= _SENSITIVE_DOUBT and frame.main.attribute != "allergy":
+    if odds["sensitive"] >= _SENSITIVE_DOUBT and frame.main.attribute in LOOSE_CLAIMS | {"like", "team", "plays"}:
         return "sensitive"
     best = max(odds, key=odds.__getitem__)
     if kind_of(frame.subject) in ("kin", "pet") or (frame.subject != SELF and best not in _UNPROMOTABLE):

@@ -13,8 +13,18 @@ BUCKETS = 1 << 15
 _CHARACTER_GRAMS = (3, 4, 5)
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _SHIFT = np.uint64(64 - 15)
-_MARKED_PATTERNS = ("first_person", "speaker", "negation", "passing", "lasting", "addressee", "unreal", "staged")
-_OPENINGS = ("question", "anaphor", "speaker", "possessive", "dependent")
+_MARKED_PATTERNS = (
+    "first_person",
+    "speaker",
+    "negation",
+    "passing",
+    "lasting",
+    "addressee",
+    "unreal",
+    "staged",
+    "private",
+)
+_OPENINGS = ("question", "anaphor", "speaker", "possessive", "dependent", "tentative")
 _MARK_WEIGHT = 0.22
 
 

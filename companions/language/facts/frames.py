@@ -7,6 +7,9 @@ import numpy as np
 
 CATEGORIES = ("identity", "preference", "project", "constraint", "style", "relationship", "sensitive", "other")
 SELF = "self"
+# One has so many of these that two unnamed ones are probably two people.
+ACQUAINTANCES = frozenset({"#friend", "#colleague", "#cousin", "#neighbour", "#niece", "#nephew", "#aunt", "#uncle"})
+PARTNERS = frozenset({"#wife", "#husband", "#partner", "#girlfriend", "#boyfriend", "#fiance"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +46,12 @@ class Frame:
     @property
     def main(self) -> Claim:
         return self.claims[0] if self.claims else Claim("")
+
+    @property
+    def all_keys(self) -> tuple[str, ...]:
+        return (
+            self.keys + self.who + self.main.value + self.main.topic + (() if self.subject == SELF else (self.subject,))
+        )
 
     def to_json(self) -> dict[str, Any]:
         data = {name: list(value) if isinstance(value, tuple) else value for name, value in asdict(self).items()}

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from companions.language.facts.concepts import kind_of
-from companions.language.facts.frames import SELF, Claim, Frame
+from companions.language.facts.frames import PARTNERS, SELF, Claim, Frame
 from companions.language.facts.language import Rule, group
 from companions.language.facts.wording import Key, Wording
 
@@ -16,8 +16,13 @@ _SHORT_VALUES = frozenset(
 )
 # One clause often gives several of these: "I'm a 34-year-old nurse at St Mary's".
 _COMBINABLE = frozenset({"name", "age", "job", "employer", "home", "origin"})
-_NOT_PLACES = frozenset({"thing", "tool", "system", "device", "time", "subject", "job", "food", "carmake", "diet"})
+# These describe a person, so they do not fit "my car is 12 years old" or "my office is in Leeds".
+_OF_A_PERSON = _COMBINABLE | frozenset("role birthday status employment diet faith study speaks tenure".split())
+_SOFTWARE = frozenset({"tool", "editor", "browser", "notebook", "database", "indent"})
+_NOT_PLACES = _SOFTWARE | frozenset("thing system device time subject job food carmake diet".split())
 _GOODS = {"carmake": "car", "device": "phone", "system": "system"}
+_FIELD_OF = {"#lawyer": "#law", "#doctor": "#medicine", "#architect": "#architecture", "#engineer": "#engineering"}
+_NEVER_NAMES = frozenset({"nation", "date", "time", "faith", "number", "job", "kin", "pet", "health"})
 _DEMONYM = re.compile(r"\w{4,}(?:ian|ish|ese)")
 
 
@@ -73,7 +78,14 @@ def read_style(wording: Wording, frame: Frame) -> Frame:
         keys = _distinct(key for key in wording.keys if not wording.match("refusal", key.start))
         return replace(frame, subject=SELF, claims=(Claim("", keys, not wording.search("refusal")),), keys=keys)
     keys = _distinct(key for key in wording.keys if not _within(key, spent))
-    return replace(frame, subject=SELF, claims=tuple(dict.fromkeys(claims)), keys=keys, past=False)
+    return replace(
+        frame,
+        subject=SELF,
+        claims=tuple(dict.fromkeys(claims)),
+        keys=keys,
+        past=False,
+        also=bool(wording.search("scoped")),
+    )
 
 
 def find_subject(wording: Wording) -> Subject:
@@ -91,6 +103,8 @@ def find_subject(wording: Wording) -> Subject:
 def _is_subject(wording: Wording, key: Key) -> bool:
     index = wording.index(key.start)
     near = wording.offsets[max(0, index - 4)]
+    if "," in wording.plain[: key.start] and wording.search("speaker", 0, key.start):
+        return False
     if not wording.search("speaker", 0, key.start):
         return index == 0 or bool(wording.search("possessive", near, key.start) or wording.search("have", 0, key.start))
     # "I have a sister" and "I'm a father of two" introduce someone; "I live with my sister" is about the speaker.
@@ -114,30 +128,37 @@ def _relative(wording: Wording, key: Key) -> Subject:
 def _relative_name(wording: Wording, relative: Key) -> list[str]:
     if (match := wording.search("naming")) and (span := group(match, "v")):
         return [_spelt(wording, key) for key in wording.keys_in(*_shortened(wording, span))[:2]]
-    following = wording.keys_in(relative.end, len(wording.plain))[:1]
-    if following and following[0].is_name and kind_of(following[0].key) not in ("nation", "date", "time", "faith"):
-        between = wording.plain[relative.end : following[0].start].split()
-        if set(between) <= {",", ":", "is", "s", "es", "c", "est"}:
-            return [_spelt(wording, following[0])]
-    first = wording.keys[0]
-    if first.start == 0 and first is not relative and not kind_of(first.key) and wording.is_capitalised(0):
-        if wording.words[1].plain in ("is", "s", "es", "c", "est", ",", "has"):
-            return [first.key]
+    others = [key for key in wording.keys if key is not relative and not wording.match("qualifier", key.start)]
+    # With nothing else in the clause, "my wife is ana" can only be a name, capital or not.
+    partner_or_pet = kind_of(relative.key) == "pet" or relative.key in PARTNERS
+    for key in others[:1] + [key for key in others if key.start > relative.end][:1]:
+        if kind_of(key.key) in _NEVER_NAMES:
+            continue
+        between = wording.plain[min(key.end, relative.end) : max(key.start, relative.start)].split()
+        linked = all(wording.language.patterns["link"].fullmatch(word) for word in between)
+        bare = len(others) == 1 and partner_or_pet and not kind_of(key.key) and (key.start == 0 or not between)
+        opens = key.start == 0 and between and wording.is_capitalised(0) and not kind_of(key.key)
+        if linked and (key.is_name or opens or (bare and wording.search("possessive"))):
+            return [_spelt(wording, key)]
     return []
 
 
 def _about_relative(wording: Wording, subject: Subject, claims: list[Claim], keys: tuple[str, ...]) -> list[Claim]:
     """Having a relative is a claim of its own, made by any clause that says little else."""
     claims = [claim for claim in claims if claim.attribute not in ("name", "nickname")]
-    introduces = not claims or claims[0].attribute in ("own", "role")
-    if introduces and (
-        len([key for key in keys if kind_of(key) not in ("number", "kin")]) <= 1 or wording.search("naming")
-    ):
-        before = wording.keys_in(0, subject.span[0])
-        count = tuple(key.key for key in before[-2:] if kind_of(key.key) == "number")
-        if subject.who or wording.search("have") or not keys:
-            return [Claim("exists", count, not wording.search("negation"))]
-    return claims
+    if claims and claims[0] == Claim("status", ("single",)):
+        return [Claim("exists", positive=False)]
+    introduces = not claims or claims[0].attribute in ("own", "role", "property")
+    rest = [key for key in keys if kind_of(key) not in ("number", "kin")]
+    having = wording.search("have", 0, subject.span[0])
+    if not introduces or not (wording.search("naming") or len(rest) <= bool(subject.who or having)):
+        return claims
+    if not (subject.who or having or wording.search("negation")):
+        return claims
+    count = tuple(key.key for key in wording.keys_in(0, subject.span[0])[-2:] if kind_of(key.key) == "number")
+    if having and not subject.who and not rest and wording.match("one", having.end() + 1):
+        count = count or ("1",)
+    return [Claim("exists", count, not wording.search("negation"))]
 
 
 def _readings(wording: Wording, subject: Subject) -> list[_Reading]:
@@ -163,6 +184,10 @@ def _apply(rule: Rule, wording: Wording, subject: Subject) -> Iterator[_Reading]
             keys = wording.keys_in(*(_shortened(wording, span) if rule.attribute in _SHORT_VALUES else span))
         else:
             keys = [key for key in wording.keys if not _within(key, spent) and key.key not in subject.who]
+            if rule.attribute == "like":
+                keys = [key for key in keys if key.start > match.start()] or keys
+        if rule.attribute in _OF_A_PERSON and _about_something_else(wording, match, subject):
+            continue
         keys = [key for key in keys if not _within(key, [subject.span])]
         if rule.needs and not _has_kind(wording, keys, rule.needs):
             continue
@@ -171,10 +196,18 @@ def _apply(rule: Rule, wording: Wording, subject: Subject) -> Iterator[_Reading]
             continue
         positive = _is_negated(wording, match, span) == rule.denies
         topics = _distinct(wording.keys_in(*topic) + wording.keys_in(*(group(match, "for") or (0, 0)))) if topic else ()
-        claims = [Claim(attribute, value, positive, topics)]
+        claims = [Claim(attribute, value, positive, () if attribute in _GOODS.values() else topics)]
         if old and (left := _distinct(wording.keys_in(*old))):
             claims.append(Claim("prefer" if attribute == "prefer" else "any", left, False))
         yield _Reading(claims, spent, ends=(rule.ends and not positive) or rule.attribute == "move")
+
+
+def _about_something_else(wording: Wording, match: re.Match[str], subject: Subject) -> bool:
+    start = wording.plain.rfind(",", 0, match.start()) + 1
+    if wording.search("speaker", start, match.end()) or not wording.search("owner", start, match.start()):
+        return False
+    before = wording.keys_in(start, match.start())
+    return any(not _within(key, [subject.span]) and _spelt(wording, key) not in subject.who for key in before)
 
 
 def _refine(rule: Rule, wording: Wording, keys: list[Key], span: tuple[int, int] | None) -> tuple[str, tuple[str, ...]]:
@@ -189,15 +222,23 @@ def _refine(rule: Rule, wording: Wording, keys: list[Key], span: tuple[int, int]
         return attribute, tuple(wording.plain[span[0] : span[1]].split()[:2])
     if attribute in ("diet", "faith"):
         return attribute, tuple(key for key in value if kind_of(key) == attribute)
-    if attribute in ("own", "use", "move") and (goods := sorted(kinds & _GOODS.keys())):
+    if attribute in ("own", "use", "move", "switch", "property", "home") and (goods := sorted(kinds & _GOODS.keys())):
         return _GOODS[goods[0]], value
     if attribute == "move":
-        return "home" if kinds & {"place", "nation"} else "", value
+        return "home" if kinds & {"place", "nation"} else "switch", value
+    if attribute == "role" and kinds == {"pastime"}:
+        return "plays", value
+    if attribute == "study" and kinds == {"nation"}:
+        return "learning", value
+    if attribute == "study":
+        return attribute, tuple(_FIELD_OF.get(key, key) for key in value)
     if attribute == "home" and span and (wording.match("indefinite", span[0]) or kinds & _NOT_PLACES):
         places = [key for key in wording.keys_in(*span) if key.is_name or kind_of(key.key) in ("place", "nation")]
         places = [key for key in places if kind_of(key.key) not in _NOT_PLACES]
         if places and not {"#project", "#team"} & set(value):
             return attribute, _distinct(places)
+        if kinds & _SOFTWARE:
+            return "switch", value
         return "dwelling", _distinct(wording.keys_in(*span))
     if attribute == "employer" and kinds & {"time", "number"}:
         return "", value
@@ -221,6 +262,7 @@ def _is_negated(wording: Wording, match: re.Match[str], value: tuple[int, int] |
     inside = wording.search("negation", match.start(), end) or wording.search("negation_after", match.start(), end)
     return bool(
         wording.search("negation", phrase_start, match.start())
+        or wording.search("ceasing", max(phrase_start, match.start() - 12), match.start())
         or wording.match("negation_after", min(end, len(wording.plain)))
         or (inside and not wording.match("own_negation", match.start()))
     )

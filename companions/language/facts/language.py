@@ -34,6 +34,8 @@ class Rule:
 class Language:
     code: str
     copula: str
+    endings: tuple[str, ...]
+    units: dict[str, int]
     fillers: frozenset[str]
     spellings: dict[str, str]
     concepts: dict[str, str]
@@ -84,6 +86,8 @@ def _load(code: str) -> Language:
     return Language(
         code=code,
         copula=data["copula"],
+        endings=tuple(data["endings"].split()),
+        units=data["units"],
         fillers=frozenset(data["fillers"].split()),
         spellings=data["spellings"],
         concepts=concepts,

@@ -17,7 +17,8 @@ _QUOTED = re.compile(
 _ACTION = re.compile(r"(?:^|(?<=[.!?\"] ))\*[^\W\d_]+ [^*\n]{1,200}\*(?!\*)", re.MULTILINE)
 _SENTENCE_END = re.compile(r"[.!?…]++[)\]]?(?=\s|$)|[;\n。！？]|(?=¿)|(?<=[a-z]{2})[.!?](?=[A-Z][a-z' ])")
 _ABBREVIATION = re.compile(
-    r"(?:\b(?:dr|dra|mr|mrs|ms|sr|sra|st|ste|mme|prof|vs|approx|e\.g|i\.e|jr)|\.[a-z])$", re.IGNORECASE
+    r"(?:\b(?:dr|dra|mr|mrs|ms|sr|sra|st|ste|mme|prof|vs|approx|e\.g|i\.e|jr)|(?:\.|\b(?-i:(?=[A-HJ-Z])))[a-z])$",
+    re.IGNORECASE,
 )
 _NOT_PROSE = re.compile(r"[{}]|=>|==|\w\(\)|</|\w = |^\W*(?:#|//|--) |^\s*\d\d:\d\d:\d\d")
 _TURN = re.compile(r"^[A-Z][\w .]{1,20}: \S", re.MULTILINE)
@@ -37,7 +38,7 @@ def own_sentences(message: str) -> list[Wording]:
         wording = Wording(text)
         if not wording.words or _NOT_PROSE.search(text):
             continue
-        if wording.search("staged"):
+        if wording.search("staged") or _sets_a_scene(wording):
             break
         if retraction := wording.search("retraction"):
             if wording.index(retraction.start()) < 3:
@@ -54,6 +55,11 @@ def own_sentences(message: str) -> list[Wording]:
 
 def _before(wording: Wording, position: int) -> Wording:
     return Wording(wording.text[: wording.words[wording.index(position)].start], wording.language)
+
+
+def _sets_a_scene(wording: Wording) -> bool:
+    """A stage direction: "[as my wizard] I am 300 years old"."""
+    return wording.text.startswith(("[", "(")) and bool(wording.match("in_role"))
 
 
 def _keep_title(quoted: re.Match[str]) -> str:

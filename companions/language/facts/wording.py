@@ -80,6 +80,8 @@ class Wording:
 
     def is_capitalised(self, index: int) -> bool:
         word = self.words[index]
+        if index and self.words[index - 1].start == word.start:
+            return False  # the second half of "I've"
         return any(map(str.isupper, self.text[word.start : word.start + 2])) and not self.text.isupper()
 
     def _concept_at(self, index: int) -> tuple[str, int]:
@@ -110,6 +112,8 @@ def _respell(typed: list[Word], language: Language) -> list[Word]:
             index += 1
         elif (number := language.concepts.get(word.plain, "")).isdigit():
             _add_number(words, Word(number, word.start, word.end))
+        elif word.plain in language.units and _tens_back(words):
+            _add_number(words, Word(str(language.units[word.plain]), word.start, word.end))
         else:
             words.extend(
                 Word(part, word.start, word.end) for part in language.spellings.get(word.plain, word.plain).split()
@@ -119,12 +123,18 @@ def _respell(typed: list[Word], language: Language) -> list[Word]:
 
 def _add_number(words: list[Word], number: Word) -> None:
     """Add a number that was spelt out, joining "thirty four" and "treinta y cuatro" into one."""
-    back = 2 if len(words) > 1 and words[-1].plain in ("y", "et") else 1
-    if words and re.fullmatch("[1-9]0", words[-back].plain) and int(number.plain) < 20:
+    if (back := _tens_back(words)) and int(number.plain) < 20:
         tens = words[-back]
         words[-back:] = [Word(str(int(tens.plain) + int(number.plain)), tens.start, number.end)]
     else:
         words.append(number)
+
+
+def _tens_back(words: list[Word]) -> int:
+    """How many words ago a spelt-out multiple of ten began, or 0."""
+    back = 2 if len(words) > 1 and words[-1].plain in ("y", "et") else 1
+    spelt = words and re.fullmatch("[1-9]0", words[-back].plain) and words[-back].end - words[-back].start > 2
+    return back if spelt else 0
 
 
 @cache
@@ -147,12 +157,16 @@ def _votes() -> dict[str, dict[str, float]]:
     return {word: {code: vote / len(voters) for code, vote in voters.items()} for word, voters in votes.items()}
 
 
+def _votes_by_ending(word: str) -> dict[str, float]:
+    return {code: 0.4 for code, language in languages().items() if word.endswith(language.endings)}
+
+
 def _guess(words: list[Word], text: str) -> Language:
     """Clauses are often too short for stop words to tell, so every word that a grammar knows has a vote."""
     totals = {"en": 0.01, "es": 0.0, "fr": 0.0}
     for word in words[:60]:
         weight = 0.4 if word.start and text[word.start].isupper() and len(word.plain) > 1 else 1.0
-        for code, vote in _votes().get(word.plain, {}).items():
+        for code, vote in (_votes().get(word.plain) or _votes_by_ending(word.plain)).items():
             totals[code] += vote * weight
     if not text.isascii():
         totals["es"] += any(letter in text for letter in "ñáíóú¿¡") + 0.3 * ("é" in text)
