@@ -8,6 +8,7 @@ from companions.accounts.caching import clear_caches
 from companions.accounts.models import Person, Role
 from companions.conversations.cast import put_companion
 from companions.language.encoder import get_encoder
+from companions.language.llm.asking import state_of
 from memory_admin.actions.organizations import create_organization
 from tests import services
 from tests.people import Someone
@@ -26,6 +27,13 @@ CAST = {
     "travel": "agent",
     "doc": "psychologist",
 }
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.get_closest_marker("django_db") or {"db", "transactional_db", "live_server"} & set(item.fixturenames):
+            item.add_marker("database")
 
 
 @pytest.fixture(autouse=True)
@@ -88,6 +96,7 @@ def llm(settings):
     with ScriptedLLM() as server:
         settings.LLM_BASE_URL, settings.LLM_MODEL = server.url, MODEL
         yield server
+    state_of.cache_clear()  # A later server may get the same port.
 
 
 @pytest.fixture(scope="session")

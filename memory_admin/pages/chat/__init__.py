@@ -1,0 +1,17 @@
+"""The chat page: `thread` reads a conversation, `turns` writes its replies, `streaming` and `views` serve them."""
+
+from django.urls import path
+
+from memory_admin.pages.chat import streaming, views
+
+urlpatterns = [
+    path("chat/", views.chat, name="chat"),
+    path("chat/send/", views.send, name="chat-send"),
+    path("chat/answer/", views.answer, name="chat-answer"),
+    path("chat/stream/", streaming.stream, name="chat-stream"),
+    path("chat/open/", views.write_first, name="chat-open"),
+    path("chat/delete/", views.delete_line, name="chat-delete"),
+    path("chat/remembered/", views.remembered, name="chat-remembered"),
+    path("chat/note/", views.keep_note, name="chat-note"),
+    path("chat/propose/", views.propose, name="chat-propose"),
+]

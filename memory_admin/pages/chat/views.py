@@ -1,0 +1,243 @@
+"""The page and its forms. With HTMX an action answers with the part that changed, and otherwise redirects."""
+
+import uuid
+from dataclasses import dataclass
+from typing import Any
+
+from django.conf import settings
+from django.contrib import messages
+from django.db.models import Prefetch
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST, require_safe
+
+from companions.accounts.guards import PersonRequest, signed_in
+from companions.accounts.models import Person
+from companions.accounts.validation import check_id
+from companions.conversations.cast import companions_of, find_cast
+from companions.conversations.log import MAX_TEXT, Line
+from companions.conversations.models import Companion, Message
+from companions.conversations.psychologists import PSYCHOLOGISTS
+from companions.errors import Invalid, NotFound
+from companions.language.llm import Trouble, configured
+from companions.language.llm.prose import Proposal, propose_note
+from companions.language.llm.replies import whole_reply
+from companions.language.secrets import holds_secret
+from companions.memories.models import Memory
+from companions.paging import paginate
+from memory_admin.actions.memories import MAX_MEMORY, add_note
+from memory_admin.actions.messages import receive
+from memory_admin.context import build_context, write_opener
+from memory_admin.erasure import delete_messages
+from memory_admin.pages.chat import turns
+from memory_admin.pages.chat.thread import Thread, find_thread, show
+from memory_admin.work.llm import model_for_request, release_connection, report
+
+LINES = 50
+CONVERSATIONS = 20
+NOTES = 5
+PROPOSAL_LINES = 8
+
+
+@dataclass(frozen=True)
+class NoteForm:
+    draft: Proposal | None = None
+    proposed: bool = False
+    notice: str = ""
+    error: str = ""
+
+
+@require_safe
+@signed_in
+def chat(request: PersonRequest) -> HttpResponse:
+    if "c" in request.GET:
+        part = "chat/notes.html" if request.htmx.target == "notes" else "chat/log.html"
+        return _thread_page(request, find_thread(request.user, request.GET), part=part)
+    error = ""
+    if "with" in request.GET or "group" in request.GET:
+        try:
+            return redirect(Thread(request.user, uuid.uuid4().hex, _chosen_cast(request), None).url)
+        except Invalid as invalid:
+            error = invalid.message
+    return render(request, "chat/start.html", {"error": error, **_choices(request.user), **_frame(request)})
+
+
+def _chosen_cast(request: PersonRequest) -> list[Companion]:
+    slugs = request.GET.getlist("with")
+    if "group" in request.GET and len(set(slugs)) < 2:
+        raise Invalid("with", _("Choose at least two companions for a group chat."))
+    return find_cast(request.user, slugs)
+
+
+def _choices(person: Person) -> dict[str, Any]:
+    available = companions_of(person).filter(retired=False).order_by("name", "pk")
+    # A slug means the person's own companion, if they have one by it.
+    by_slug = {one.slug: one for one in sorted(available, key=lambda one: one.owner_id is not None)}
+    described = [(one, _description(one)) for one in available if by_slug[one.slug] == one]
+    return {
+        "companions": [pair for pair in described if not pair[0].is_psychologist],
+        "psychologists": [pair for pair in described if pair[0].is_psychologist],
+    }
+
+
+def _description(companion: Companion) -> str:
+    return _(companion.persona) if companion.persona in PSYCHOLOGISTS.values() else companion.persona
+
+
+def _frame(request: PersonRequest) -> dict[str, Any]:
+    cast = Prefetch("cast", Companion.objects.only("name").order_by("name", "pk"))
+    recent = request.user.conversations.prefetch_related(cast)
+    return {
+        "conversations": paginate(recent, ["-last_at", "-id"], cursor=request.GET.get("older"), limit=CONVERSATIONS),
+        "llm": configured(settings) is not None,
+    }
+
+
+def _thread_page(
+    request: PersonRequest, thread: Thread, note: NoteForm | None = None, *, part: str = "chat/log.html"
+) -> HttpResponse:
+    page = paginate(thread.lines, ["-at", "-number"], cursor=request.GET.get("before"), limit=LINES)
+    said = turns.last_said(thread)
+    context = _frame(request) | {
+        "thread": thread,
+        "about": _description(thread.cast[0]) if thread.psychologist else "",
+        "shown": show(thread, page.items[::-1]),
+        "earlier": page.next,
+        "owing": turns.owing(thread, said),
+        "line_id": uuid.uuid4().hex,
+        "longest": {"line": MAX_TEXT, "note": MAX_MEMORY},
+    }
+    if thread.psychologist:
+        context |= {"note": note or NoteForm(), "kinds": Memory.Note.choices, "notes": _notes(thread.person)}
+    template = part if request.htmx else "chat/thread.html"
+    if template != "chat/notes.html" and (not context["llm"] or "told" in request.GET):
+        text = said.text if said and not said.withheld else ""
+        context["told"] = [(one, build_context(thread.audience(one), text).prompt) for one in thread.cast]
+    return render(request, template, context)
+
+
+def _notes(person: Person) -> list[Memory]:
+    return list(person.memories.exclude(note="").order_by("-said_at").only("text", "note", "said_at", "person")[:NOTES])
+
+
+def _changed(request: PersonRequest) -> HttpResponse:
+    thread = find_thread(request.user, request.GET)
+    return _thread_page(request, thread) if request.htmx else redirect(f"{thread.url}#say")
+
+
+@require_POST
+@signed_in
+def send(request: PersonRequest) -> HttpResponse:
+    """The form carries the line's id, so sending it twice stores it once. The script asks for the replies itself."""
+    thread = find_thread(request.user, request.GET)
+    text = request.POST.get("text", "").replace("\r\n", "\n")
+    if not text.strip():
+        raise Invalid("text", _("This must not be empty."))
+    # A form that Back brought up again may hold new words under its old id.
+    line_id = uuid.uuid5(uuid.NAMESPACE_OID, f"{request.POST.get('id') or uuid.uuid4()} {text!a}").hex
+    receive(request.user, conversation=thread.id, cast=thread.cast, lines=[Line(Message.Role.USER, text, id=line_id)])
+    if not request.htmx:
+        _answer_unstreamed(request)
+    return _changed(request)
+
+
+@require_POST
+@signed_in
+def answer(request: PersonRequest) -> HttpResponse:
+    _answer_unstreamed(request)
+    return _changed(request)
+
+
+def _answer_unstreamed(request: PersonRequest) -> None:
+    thread, endpoint = find_thread(request.user, request.GET), configured(settings)
+    if endpoint is None or (said := turns.last_said(thread)) is None:
+        return
+    for companion in turns.owing(thread, said):
+        if (turn := turns.begin_turn(thread, companion, said)) is None:
+            return
+        release_connection()
+        try:
+            turns.end_turn(thread, turn, whole_reply(endpoint, turn.messages))
+        except Trouble as trouble:
+            report(trouble)
+            messages.error(request, turns.explain(companion, trouble))
+            return
+
+
+@require_POST
+@signed_in
+def write_first(request: PersonRequest) -> HttpResponse:
+    started_at = timezone.now()
+    request.user.refresh_from_db()
+    thread = find_thread(request.user, request.GET)
+    companion = next((one for one in thread.cast if one.slug == request.POST.get("companion")), None)
+    if companion is None:
+        raise NotFound(_("No such companion."))
+    if not thread.lines.exists():
+        line = Line(Message.Role.COMPANION, write_opener(thread.audience(companion)), companion=companion.slug)
+        receive(request.user, conversation=thread.id, cast=thread.cast, lines=[line], received_at=started_at)
+    return _changed(request)
+
+
+@require_POST
+@signed_in
+def delete_line(request: PersonRequest) -> HttpResponse:
+    line = find_thread(request.user, request.GET).lines.filter(client_id=check_id("line", request.POST.get("line", "")))
+    if not line.exists():
+        raise NotFound(_("No such message."))
+    delete_messages(request.user, line)
+    return _changed(request)
+
+
+@require_safe
+@signed_in
+def remembered(request: PersonRequest) -> HttpResponse:
+    """Polled while a line waits to be learnt from. Empty if the line is gone, which ends the polling."""
+    thread = find_thread(request.user, request.GET)
+    shown = show(thread, list(thread.lines.filter(client_id=check_id("line", request.GET.get("line", "")))))
+    if shown and shown[0].learning and request.htmx:
+        return HttpResponse(status=204)
+    return render(request, "chat/remembered.html", {"thread": thread, "one": shown[0] if shown else None})
+
+
+def _with_psychologist(request: PersonRequest) -> tuple[Thread, Companion]:
+    thread = find_thread(request.user, request.GET)
+    if thread.psychologist is None:
+        raise Invalid("companion", _("Only a psychologist keeps notes."))
+    return thread, thread.psychologist
+
+
+@require_POST
+@signed_in
+def keep_note(request: PersonRequest) -> HttpResponse:
+    thread, psychologist = _with_psychologist(request)
+    draft = Proposal(request.POST.get("kind", ""), request.POST.get("text", ""))
+    try:
+        add_note(request.user, psychologist, kind=draft.kind, text=draft.text, consent="consent" in request.POST)
+    except Invalid as invalid:
+        return _thread_page(request, thread, NoteForm(draft, error=invalid.message), part="chat/notes.html")
+    if request.htmx:
+        return _thread_page(request, thread, NoteForm(notice=_("The note is kept.")), part="chat/notes.html")
+    messages.success(request, _("The note is kept."))
+    return redirect(thread.url)
+
+
+@require_POST
+@signed_in
+def propose(request: PersonRequest) -> HttpResponse:
+    """Fills the form in, and stores nothing. Asked `quietly`, after a reply, it answers only if it has a note."""
+    thread, model = _with_psychologist(request)[0], model_for_request()
+    lines = [line for line in turns.history(thread)[-PROPOSAL_LINES:] if not holds_secret(line.text)]
+    note = NoteForm(notice=_("There is nothing to suggest yet. You can write a note yourself."))
+    if model and lines and request.user.memory_enabled:
+        said = [("Person" if line.role == Message.Role.USER else "Psychologist", line.text) for line in lines]
+        try:
+            if proposal := propose_note(model, said, [kept.text for kept in _notes(request.user)]):
+                note = NoteForm(proposal, proposed=True)
+        except Trouble:
+            note = NoteForm(error=_("The model could not suggest a note. You can write one yourself."))
+    if "quietly" in request.POST and not note.proposed:
+        return HttpResponse(status=204)
+    return _thread_page(request, thread, note, part="chat/notes.html")
