@@ -103,6 +103,10 @@ class Person(AbstractBaseUser):
     def is_admin(self) -> bool:
         return self.role != Role.MEMBER
 
+    @property
+    def has_password(self) -> bool:
+        return bool(self.password) and self.has_usable_password()
+
     def has_perm(self, perm: str, obj: object = None) -> bool:
         """Django admin's question. Staff is one flag; each admin page narrows what it allows."""
         return self.is_active and self.is_staff

@@ -1,8 +1,10 @@
 """Companions: who a person can talk to, and who can share a conversation."""
 
 from collections.abc import Iterable, Sequence
+from itertools import chain, count
 
 from django.db.models import Q, QuerySet
+from django.utils.text import slugify
 from django.utils.translation import gettext as _
 
 from companions.accounts.locking import locked
@@ -22,6 +24,13 @@ def organization_companions(organization_id: int) -> QuerySet[Companion]:
 def companions_of(person: Person) -> QuerySet[Companion]:
     """The organization's and the person's own."""
     return Companion.objects.filter(Q(organization_id=person.organization_id, owner=None) | Q(owner=person))
+
+
+def open_companions(person: Person) -> list[Companion]:
+    """Those they can talk to, one for each slug: companions, then agents, then psychologists, each by name."""
+    by_slug = {one.slug: one for one in sorted(companions_of(person), key=lambda one: one.owner_id is not None)}
+    in_use = (one for one in by_slug.values() if not one.retired)
+    return sorted(in_use, key=lambda one: (Companion.Kind.values.index(one.kind), one.name.casefold()))
 
 
 def _by_slug(person: Person, slugs: Sequence[str]) -> dict[str, Companion]:
@@ -80,3 +89,12 @@ def put_own_companion(person: Person, slug: str, *, name: str, persona: str | No
         return put_companion(
             person.organization_id, slug, name=name, kind=Companion.Kind.COMPANION, persona=persona, owner=person
         )
+
+
+def add_own_companion(person: Person, *, name: str, persona: str = "") -> Companion:
+    """Always a new one, under the first free slug that its name gives."""
+    stem = slugify(name)[:56] or "companion"
+    with locked(person):
+        taken = set(companions_of(person).values_list("slug", flat=True))
+        slug = next(slug for slug in chain([stem], (f"{stem}-{n}" for n in count(2))) if slug not in taken)
+        return put_own_companion(person, slug, name=name, persona=persona)

@@ -1,6 +1,6 @@
 """The psychologists that every new organization gets."""
 
-from django.utils.translation import gettext_noop
+from django.utils.translation import gettext, gettext_noop
 
 from companions.accounts.models import Organization
 from companions.conversations.models import Companion
@@ -55,6 +55,11 @@ def add_psychologists(organization: Organization) -> None:
         Companion(organization=organization, slug=slug, name=name, kind=Companion.Kind.PSYCHOLOGIST, persona=approach)
         for (slug, name), approach in PSYCHOLOGISTS.items()
     )
+
+
+def description_of(companion: Companion) -> str:
+    """Its persona for a page: a stock one in the reader's language, any other as it was written."""
+    return gettext(companion.persona) if companion.persona in PSYCHOLOGISTS.values() else companion.persona
 
 
 def instructions_for(companion: Companion) -> str:

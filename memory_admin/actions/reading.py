@@ -3,15 +3,17 @@
 from datetime import datetime
 from typing import Literal
 
-from django.db.models import Prefetch, QuerySet
+from django.db.models import Exists, OuterRef, Prefetch, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from companions.accounts.models import Person
 from companions.accounts.validation import check_text, check_time
+from companions.conversations.models import Companion
 from companions.conversations.search import Results, search
 from companions.conversations.search.searching import MAX_QUERY
 from companions.errors import Invalid, NotFound
+from companions.language.terms import fold
 from companions.language.time_phrases import TimePhraseError
 from companions.memories.models import Memory, Observation
 from memory_admin.actions.memories import find_memory
@@ -26,6 +28,21 @@ def readable_memories(person: Person, view: Audience | None = None) -> QuerySet[
         memories = memories.filter(pk__in=[entry.pk for entry in view.memories])
         sources = sources.filter(companion=view.companion)
     return memories.prefetch_related(Prefetch("observations", sources.order_by("said_at", "pk"), to_attr="sources"))
+
+
+def narrow_memories(
+    memories: QuerySet[Memory], *, words: str = "", heard_by: Companion | None = None, notes: bool | None = None
+) -> QuerySet[Memory]:
+    """Keeps those that hold every one of the words, whatever the case and accents."""
+    if heard_by:
+        memories = memories.filter(Exists(Observation.objects.filter(memory=OuterRef("pk"), companion=heard_by)))
+    if notes is not None:
+        memories = memories.exclude(note="") if notes else memories.filter(note="")
+    # Compared here, since the two databases disagree on case and neither ignores accents.
+    if wanted := set(fold(check_text("q", words, limit=MAX_QUERY, required=False)).split()):
+        texts = ((pk, fold(text)) for pk, text in memories.values_list("pk", "text"))
+        memories = memories.filter(pk__in=[pk for pk, text in texts if all(word in text for word in wanted)])
+    return memories
 
 
 def readable_memory(person: Person, identifier: str, view: Audience | None = None) -> Memory:

@@ -1,4 +1,4 @@
-from datetime import datetime
+from datetime import date, datetime
 from typing import Annotated, Any, Literal
 
 from django.db import transaction
@@ -6,7 +6,7 @@ from ninja import Field, Query, Router, Schema
 from ninja.responses import Status
 from pydantic import BaseModel
 
-from companions.conversations import log
+from companions.conversations import activity, log
 from companions.conversations.models import Conversation, Message, Topic
 from companions.conversations.topics import mark_topic
 from companions.paging import paginate
@@ -55,6 +55,22 @@ class MessageOut(LineOut):
     companion: str | None
     session: str
     metadata: dict[str, Any] | None
+
+
+class PlacedMessageOut(MessageOut):
+    conversation: str
+
+
+class DayOut(BaseModel):
+    day: date
+    lines: int
+
+
+class ActivityOut(BaseModel):
+    month: str
+    days: list[DayOut]
+    earlier: Annotated[str | None, Field(description="The nearest month before this one that has lines.")]
+    later: str | None
 
 
 class HitOut(LineOut):
@@ -116,6 +132,10 @@ def _message_out(line: Message) -> dict[str, Any]:
         "session": line.session.client_id or str(line.session.uid),
         "metadata": line.metadata,
     }
+
+
+def _placed_message_out(line: Message) -> dict[str, Any]:
+    return {**_message_out(line), "conversation": line.conversation.client_id}
 
 
 def _conversation_out(conversation: Conversation) -> dict[str, Any]:
@@ -191,6 +211,32 @@ def list_messages(request: Request, user: str, conversation: str, paging: Query[
         "companion", "session"
     )
     return listing(paginate(lines, ["at", "number"], cursor=paging.cursor, limit=paging.limit), _message_out)
+
+
+@router.get(f"{USER}/activity", response=ActivityOut)
+def get_activity(request: Request, user: str, month: str | None = None) -> dict[str, Any]:
+    """Lines a day in a month such as `2026-03`, in the person's time zone. By default, the latest month with any."""
+    found = activity.month_of(request.auth.owner(user), activity.read_month(month) if month else None)
+    return {
+        "month": f"{found.first:%Y-%m}",
+        "days": [{"day": day, "lines": lines} for day, lines in found.lines.items()],
+        "earlier": found.earlier and f"{found.earlier:%Y-%m}",
+        "later": found.later and f"{found.later:%Y-%m}",
+    }
+
+
+@router.get(f"{USER}/messages", response=Listing[PlacedMessageOut])
+def list_messages_of_day(request: Request, user: str, day: str, paging: Query[Paging]) -> dict[str, Any]:
+    """What was said on a day such as `2026-03-09`, in the person's time zone. In time order, without documents."""
+    lines = activity.lines_of_day(request.auth.owner(user), activity.read_day(day))
+    lines = lines.select_related("companion", "session", "conversation")
+    return listing(paginate(lines, ["at", "number"], cursor=paging.cursor, limit=paging.limit), _placed_message_out)
+
+
+@router.get(f"{USER}/messages/{{id:message}}", response=PlacedMessageOut)
+def get_message(request: Request, user: str, message: str) -> dict[str, Any]:
+    """One line, such as the source of a memory."""
+    return _placed_message_out(log.find_message(request.auth.owner(user), message))
 
 
 @router.delete(f"{USER}/messages/{{id:message}}", response={204: None})

@@ -1,7 +1,7 @@
 from datetime import datetime
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from ninja import Query, Router, Schema
+from ninja import Field, Query, Router, Schema
 from ninja.responses import Status
 from pydantic import BaseModel, StrictBool
 
@@ -9,7 +9,7 @@ from companions.accounts.models import Category
 from companions.paging import paginate
 from memory_admin import erasure
 from memory_admin.actions import memories
-from memory_admin.actions.reading import readable_memories, readable_memory
+from memory_admin.actions.reading import narrow_memories, readable_memories, readable_memory
 from memory_admin.api.base import USER, Listing, Paging, Request, listing
 
 router = Router(tags=["Memories"])
@@ -75,11 +75,16 @@ def list_memories(
     paging: Query[Paging],
     category: Category | None = None,
     status: Literal["current", "replaced"] | None = None,
+    q: Annotated[str, Field(description="Words that it must hold, whatever the case and accents.")] = "",
+    companion: Annotated[str | None, Field(description="The slug of one who heard it.")] = None,
+    notes: Annotated[bool | None, Field(description="True for notes alone, false for none.")] = None,
 ) -> dict[str, Any]:
     """Oldest first, with replaced ones and notes. A source's `message` is null if the line was deleted."""
     person = request.auth.person(user)
     filters = {name: value for name, value in {"category": category, "status": status}.items() if value}
     found = readable_memories(person, request.auth.view(person)).filter(**filters)
+    heard_by = request.auth.companion(person, companion) if companion else None
+    found = narrow_memories(found, words=q, heard_by=heard_by, notes=notes)
     return listing(paginate(found, ["id"], cursor=paging.cursor, limit=paging.limit), memory_out)
 
 

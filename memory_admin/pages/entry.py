@@ -3,9 +3,9 @@
 from datetime import timedelta
 from typing import Any
 
+from django.conf import settings
 from django.contrib import auth
 from django.contrib.auth import views as auth_views
-from django.contrib.auth.forms import SetPasswordForm
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -13,11 +13,11 @@ from django.urls import path
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods, require_safe
 
-from companions.accounts.forms import JoinForm, SetupForm, SignInForm
+from companions.accounts.forms import LOGIN_TAKEN, JoinForm, SetupForm, SignInForm, choose_password_form
 from companions.accounts.guards import OWN_PAGES_ONLY, PersonRequest, own_pages_only, signed_in
 from companions.accounts.links import find_link, use_up
 from companions.accounts.models import Link, Person, Role
-from companions.errors import NotFound
+from companions.errors import Invalid, NotFound
 from memory_admin.actions.organizations import create_organization
 
 OWN_PAGES_SESSION = timedelta(hours=1)
@@ -26,12 +26,15 @@ OWN_PAGES_SESSION = timedelta(hours=1)
 @require_safe
 @signed_in
 def home(request: PersonRequest) -> HttpResponse:
-    return redirect("/collective/" if request.user.is_admin and not own_pages_only(request) else "/settings/memory/")
+    return redirect("/collective/" if request.user.is_admin and not own_pages_only(request) else "memory")
 
 
 class SignIn(auth_views.LoginView):
     template_name = "entry/sign_in.html"
     form_class = SignInForm
+
+    def get_context_data(self, **given: Any) -> dict[str, Any]:
+        return super().get_context_data(**given, sends_mail=bool(settings.EMAIL_URL))
 
     def form_valid(self, form: Any) -> HttpResponse:
         self.request.session.flush()
@@ -62,15 +65,15 @@ def follow_link(request: HttpRequest, token: str) -> HttpResponse:
 def _form_for(link: Link, data: Any) -> Any:
     if link.purpose == Link.Purpose.PASSWORD:
         assert link.person
-        return SetPasswordForm(link.person, data)
+        return choose_password_form(link.person, data)
     forms = {Link.Purpose.SETUP.value: SetupForm, Link.Purpose.INVITATION.value: JoinForm}
     return forms[link.purpose](data) if link.purpose in forms else None
 
 
 def _person_for(link: Link, form: Any) -> Person:
     if link.person:
-        if form:
-            form.save(commit=False).save(update_fields=["password"])
+        if form and not form.store():
+            raise Invalid("login", str(LOGIN_TAKEN))
         return link.person
     person: Person = form.save(commit=False)
     if link.organization:

@@ -1,0 +1,130 @@
+"""The account page: settings, ways to sign in, personal keys, and leaving."""
+
+from typing import Any
+
+from django.contrib import auth, messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import path, reverse
+from django.utils import translation
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_http_methods
+
+from companions.accounts import keys
+from companions.accounts.forms import ChangePasswordForm, DetailsForm, LocaleForm, choose_password_form
+from companions.accounts.guards import PersonRequest, fully_signed_in, signed_in
+from companions.accounts.models import Person, Role
+from companions.conversations.cast import open_companions
+from companions.errors import Invalid
+from memory_admin import erasure
+from memory_admin.actions.people import change_settings, issue_personal_key
+from memory_admin.pages.panels import refusal_status, render_panel
+
+form_methods = require_http_methods(["GET", "HEAD", "POST"])
+
+
+def _posted(request: PersonRequest) -> Any:
+    return request.POST if request.method == "POST" else None
+
+
+@form_methods
+@signed_in
+def account(request: PersonRequest) -> HttpResponse:
+    """A POST changes the time zone and the language."""
+    person = request.user
+    form = LocaleForm(_posted(request), initial={"timezone": person.timezone, "language": person.language})
+    if not form.is_valid():
+        return _page(request, form=form, refused=form.is_bound)
+    change_settings(person, **form.cleaned_data)
+    with translation.override(person.language or translation.get_language_from_request(request)):
+        messages.success(request, _("Changes saved."))
+    return redirect("account")
+
+
+def _page(request: PersonRequest, *, refused: bool = False, **context: Any) -> HttpResponse:
+    person = request.user
+    shown = {
+        "form": LocaleForm(initial={"timezone": person.timezone, "language": person.language}),
+        "keys": person.keys.filter(revoked_at=None).order_by("-pk"),
+        "companions": open_companions(person),
+    }
+    status = refusal_status(request) if refused else 200
+    return render(request, "pages/account/index.html", shown | context, status=status)
+
+
+@form_methods
+@fully_signed_in
+def details(request: PersonRequest) -> HttpResponse:
+    # A form writes what it is given onto its instance, even if it then refuses it.
+    form = DetailsForm(_posted(request), instance=Person.objects.get(pk=request.user.pk))
+    if not (form.is_valid() and form.store()):
+        return render_panel(request, "pages/account/details.html", {"form": form}, back=reverse("account"))
+    messages.success(request, _("Changes saved."))
+    return redirect("account")
+
+
+@form_methods
+@fully_signed_in
+def password(request: PersonRequest) -> HttpResponse:
+    person = request.user
+    form = (ChangePasswordForm if person.has_password else choose_password_form)(person, _posted(request))
+    if not (form.is_valid() and form.store()):
+        return render_panel(request, "pages/account/password.html", {"form": form}, back=reverse("account"))
+    auth.update_session_auth_hash(request, person)
+    messages.success(request, _("Your password is set. Any other browser has been signed out."))
+    return redirect("account")
+
+
+@form_methods
+@fully_signed_in
+def create_key(request: PersonRequest) -> HttpResponse:
+    """The key goes into this one response. A redirect would have to keep it in a cookie or the session."""
+    if request.method != "POST":
+        return redirect("account")
+    try:
+        _key, secret = issue_personal_key(
+            request.user, name=request.POST.get("name", "").strip(), companion=request.POST.get("companion")
+        )
+    except Invalid as error:
+        return _page(request, key_problem=error.message, refused=True)
+    return _page(request, secret=secret)
+
+
+@form_methods
+@signed_in
+def revoke_key(request: PersonRequest, pk: int) -> HttpResponse:
+    in_use = request.user.keys.filter(pk=pk, revoked_at=None)
+    key = get_object_or_404(in_use)
+    if request.method != "POST":
+        return render_panel(request, "pages/account/revoke_key.html", {"key": key}, back=reverse("account"))
+    keys.revoke(in_use)
+    messages.success(request, _("Key revoked."))
+    return redirect("account")
+
+
+@form_methods
+@signed_in
+def delete(request: PersonRequest) -> HttpResponse:
+    person = request.user
+    if request.POST.get("sure"):
+        erasure.delete_person(person)
+        auth.logout(request)
+        messages.success(request, _("Your account is deleted, with everything that was held about you."))
+        return redirect("sign-in")
+    other_admins = person.organization.people.filter(is_active=True).exclude(role=Role.MEMBER).exclude(pk=person.pk)
+    context = {
+        "memories": person.memories.count(),
+        "lines": person.messages.count(),
+        "last_admin": person.is_admin and not other_admins.exists(),
+    }
+    return render_panel(request, "pages/account/delete.html", context, back=reverse("account"))
+
+
+urlpatterns = [
+    path("settings/account/", account, name="account"),
+    path("settings/account/details/", details, name="account-details"),
+    path("settings/account/password/", password, name="account-password"),
+    path("settings/account/keys/", create_key, name="account-keys"),
+    path("settings/account/keys/<int:pk>/revoke/", revoke_key, name="account-revoke-key"),
+    path("settings/account/delete/", delete, name="account-delete"),
+]

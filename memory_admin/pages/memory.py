@@ -1,0 +1,161 @@
+"""The memory page: the switch, every memory, the person's collective memory, and what a companion would be told."""
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from django.conf import settings
+from django.contrib import messages
+from django.db.models import QuerySet
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import path
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from collective.reading import collective_memory
+from companions.accounts.guards import PersonRequest, signed_in
+from companions.accounts.models import Category, Person
+from companions.accounts.validation import check_text
+from companions.conversations.cast import companions_of, find_companion, open_companions
+from companions.conversations.models import Companion
+from companions.errors import Invalid
+from companions.memories.models import Memory, Observation
+from companions.paging import paginate
+from memory_admin.actions.memories import MAX_MEMORY, add_memory
+from memory_admin.actions.people import change_settings
+from memory_admin.actions.reading import narrow_memories, readable_memories
+from memory_admin.context import audience_for, build_context
+from memory_admin.pages.memory_forms import FilterForm, MemoryForm
+from memory_admin.pages.panels import refusal_status
+from memory_admin.work.progress import own_progress
+
+PAGE = 30
+
+
+@dataclass(frozen=True)
+class Witness:
+    companion: Companion
+    times: int
+    last_at: datetime
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+@signed_in
+def memory(request: PersonRequest) -> HttpResponse:
+    """A POST adds a memory by hand."""
+    person = request.user
+    form = MemoryForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        try:
+            added = add_memory(person, form.cleaned_data["text"], category=form.cleaned_data["category"])
+        except Invalid as error:
+            form.add_error("text", error.message)
+        else:
+            messages.success(request, _("That was remembered already.") if _is_older(added) else _("Memory added."))
+            return redirect("memory")
+    context = {
+        **_listing(request),
+        **_collective(person),
+        "form": form,
+        "progress": own_progress(person),
+        "last_companion": _last_companion(person, open_companions(person)),
+    }
+    return render(request, "pages/memory/list.html", context, status=refusal_status(request) if form.errors else 200)
+
+
+def _is_older(added: Memory) -> bool:
+    return added.observations.count() > 1
+
+
+def _listing(request: PersonRequest) -> dict[str, Any]:
+    person = request.user
+    hearers = companions_of(person).order_by("kind", "name")
+    filters = FilterForm(request.GET, hearers=hearers)
+    found = _filtered(person, filters.cleaned_data) if filters.is_valid() else Memory.objects.none()
+    with_successor = found.select_related("replaced_by").defer("replaced_by__vector", "replaced_by__frame")
+    page = paginate(with_successor, ["-said_at", "-id"], cursor=request.GET.get("cursor"), limit=PAGE)
+    return {
+        "filters": filters,
+        "page": page,
+        "rows": [_row(one) for one in page.items],
+        "matching": found.count(),
+        "total": person.memories.count(),
+    }
+
+
+def _filtered(person: Person, asked: dict[str, Any]) -> QuerySet[Memory]:
+    found = readable_memories(person)
+    if asked["category"]:
+        found = found.filter(category=asked["category"])
+    if asked["show"] in Memory.Status.values:
+        found = found.filter(status=asked["show"])
+    return narrow_memories(found, words=asked["q"], heard_by=asked["heard_by"], notes=asked["show"] == "notes" or None)
+
+
+def _row(one: Any) -> dict[str, Any]:
+    """For a memory from `readable_memories`, whose sources are in time order."""
+    sources: list[Observation] = one.sources
+    heard = [(source.companion, source.said_at) for source in sources if source.companion]
+    times = Counter(companion for companion, _at in heard)
+    return {
+        "memory": one,
+        "witnesses": [Witness(companion, times[companion], at) for companion, at in dict(heard).items()],
+        "added": next((source for source in reversed(sources) if not source.companion), None),
+        "has_lines": any(source.session for source in sources),
+    }
+
+
+def _collective(person: Person) -> dict[str, Any]:
+    shared = collective_memory(person)
+    return {
+        "collective": shared,
+        "collective_enabled": settings.COLLECTIVE_MEMORY_ENABLED,
+        "facts": [(fact, shared.agents(fact)) for fact in shared.active],
+        "promotable": [one.label for one in Category if one in person.organization.promotable_categories],
+    }
+
+
+def _last_companion(person: Person, choices: list[Companion]) -> Companion | None:
+    by_key = {str(companion.pk): companion for companion in choices}
+    latest = person.conversations.filter(cast_key__in=by_key).order_by("-last_at").first()
+    return by_key[latest.cast_key] if latest else next(iter(choices), None)
+
+
+@require_POST
+@signed_in
+def switch(request: PersonRequest) -> HttpResponse:
+    """The form names the state that it wants, so a second click or a stale page cannot undo it."""
+    wanted = request.POST.get("memory")
+    if wanted not in ("on", "off"):
+        raise Invalid("memory", _("Choose one of: %(names)s.") % {"names": "on, off"})
+    change_settings(request.user, memory_enabled=wanted == "on")
+    return redirect("memory")
+
+
+@require_safe
+@signed_in
+def preview(request: PersonRequest) -> HttpResponse:
+    """The real context for the first turn of a new conversation."""
+    person, slug = request.user, request.GET.get("companion")
+    choices = open_companions(person)
+    companion = find_companion(person, slug) if slug else _last_companion(person, choices)
+    text = check_text("text", request.GET.get("text", ""), limit=MAX_MEMORY, required=False)
+    told = build_context(audience_for(person, companion), text) if companion else None
+    context = {"choices": choices, "companion": companion, "text": text, "max_length": MAX_MEMORY, "told": told}
+    return render(request, "pages/memory/preview.html", context)
+
+
+@require_safe
+@signed_in
+def settings_home(request: PersonRequest) -> HttpResponse:
+    return redirect("memory")
+
+
+urlpatterns = [
+    path("settings/", settings_home, name="settings"),
+    path("settings/memory/", memory, name="memory"),
+    path("settings/memory/switch/", switch, name="memory-switch"),
+    path("settings/memory/preview/", preview, name="memory-preview"),
+]

@@ -1,0 +1,97 @@
+"""The steps that open under a memory: its sources, correcting it, deleting it, and deleting them all."""
+
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.urls import path, reverse
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from companions.accounts.guards import PersonRequest, signed_in
+from companions.errors import Invalid
+from companions.paging import paginate
+from memory_admin import erasure
+from memory_admin.actions.memories import correct_memory, find_memory, mark_still_true
+from memory_admin.pages.memory_forms import MemoryForm
+from memory_admin.pages.panels import render_panel, way_back
+
+SOURCES = 10
+
+
+def _back(request: PersonRequest) -> str:
+    return way_back(request, reverse("memory"))
+
+
+@require_safe
+@signed_in
+def sources(request: PersonRequest, uid: UUID) -> HttpResponse:
+    memory = find_memory(request.user, str(uid))
+    heard = memory.observations.select_related("companion", "message")
+    page = paginate(heard, ["-said_at", "-id"], cursor=request.GET.get("cursor"), limit=SOURCES)
+    return render_panel(request, "pages/memory/sources.html", {"memory": memory, "page": page}, back=_back(request))
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+@signed_in
+def correct(request: PersonRequest, uid: UUID) -> HttpResponse:
+    memory = find_memory(request.user, str(uid))
+    form = MemoryForm(
+        request.POST if request.method == "POST" else None,
+        initial={"text": memory.text, "category": memory.category},
+        auto_id=f"correct-{memory.pk}-%s",
+    )
+    form.fields["text"].widget.attrs["autofocus"] = True
+    if memory.note:
+        del form.fields["category"]
+    if form.is_valid():
+        try:
+            # A correction gives up the memory's evidence, which saving it unchanged must not cost.
+            if form.has_changed():
+                correct_memory(request.user, memory, **form.cleaned_data)
+                messages.success(request, _("Memory corrected."))
+            return redirect(_back(request))
+        except Invalid as error:
+            form.add_error("text", error.message)
+    return render_panel(request, "pages/memory/correct.html", {"memory": memory, "form": form}, back=_back(request))
+
+
+@require_POST
+@signed_in
+def still_true(request: PersonRequest, uid: UUID) -> HttpResponse:
+    mark_still_true(request.user, find_memory(request.user, str(uid)))
+    messages.success(request, _("Marked as still true. Companions are told it again."))
+    return redirect(_back(request))
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+@signed_in
+def delete(request: PersonRequest, uid: UUID) -> HttpResponse:
+    person = request.user
+    memory = find_memory(person, str(uid))
+    if request.method != "POST":
+        return render_panel(request, "pages/memory/delete.html", {"memory": memory}, back=_back(request))
+    erasure.delete_memories(person, person.memories.filter(pk=memory.pk))
+    messages.success(request, _("Memory deleted. From the next message on, nobody is told it."))
+    return redirect(_back(request))
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+@signed_in
+def delete_all(request: PersonRequest) -> HttpResponse:
+    if request.method != "POST":
+        context = {"total": request.user.memories.count()}
+        return render_panel(request, "pages/memory/delete_all.html", context, back=reverse("memory"))
+    erasure.delete_all_memories(request.user)
+    messages.success(request, _("All your memories are deleted."))
+    return redirect("memory")
+
+
+urlpatterns = [
+    path("settings/memory/delete/", delete_all, name="memory-delete-all"),
+    path("settings/memory/<uuid:uid>/", sources, name="memory-sources"),
+    path("settings/memory/<uuid:uid>/correct/", correct, name="memory-correct"),
+    path("settings/memory/<uuid:uid>/still-true/", still_true, name="memory-still-true"),
+    path("settings/memory/<uuid:uid>/delete/", delete, name="memory-delete"),
+]
