@@ -1,7 +1,6 @@
 """Does the graph tell related terms from unrelated ones, and does it stay small?"""
 
 import random
-import time
 import tracemalloc
 from collections import Counter
 from collections.abc import Iterator
@@ -62,16 +61,10 @@ def _inferred(graph: Graph) -> set[Pair]:
 
 def _footprint(graph: Graph, history: History) -> str:
     state = snapshots.encode(graph)
-    start = time.perf_counter()
-    snapshots.decode(state)
-    loading = time.perf_counter() - start
     tracemalloc.start()
     network = Network(snapshots.decode(state))
     for line in history.lines[-200:]:
         prime_line(network, stems_of(line), limit=8)
     resident = tracemalloc.get_traced_memory()[0]
     tracemalloc.stop()
-    return (
-        f"{len(graph.nodes)} terms; {resident / 2**20:.1f} MB resident; "
-        f"a snapshot is {len(state) // 1024} KB and loads in {loading * 1000:.0f} ms"
-    )
+    return f"{len(graph.nodes)} terms; {resident / 2**20:.1f} MB resident; a snapshot is {len(state) // 1024} KB"

@@ -15,7 +15,7 @@ from companions.conversations.models import Companion
 from companions.errors import Invalid
 
 # Someone who asks for associations waits longer for a rebuild than a turn of chat does.
-BUDGET = 100_000
+BUDGET = 50_000
 
 
 @dataclass(frozen=True, slots=True)

@@ -91,3 +91,9 @@ def _forget_declarations(person: Person, stems: Collection[frozenset[str]]) -> N
         if not telling.isdisjoint({frozenset([one]), frozenset([other]), frozenset([one, other])})
     ]
     Declaration.objects.filter(pk__in=doomed).delete()
+
+
+def start_over(person: Person) -> None:
+    """Drops all that comes from the log, for `catch_up` to rebuild. Under the person's lock, with a new epoch."""
+    for model in (Snapshot, Event, Progress):
+        model.objects.filter(person=person).delete()
