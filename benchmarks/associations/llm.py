@@ -9,10 +9,10 @@ from pathlib import Path
 
 from django.conf import settings
 from django.test import override_settings
-from openai import OpenAI
 
 from benchmarks.associations.turns import Turn, unseen_turns
 from benchmarks.associations.verdicts import Verdict, paired
+from companions.language.llm import configured, sync_client
 from companions.language.terms import stems
 
 TURNS = 200
@@ -20,12 +20,10 @@ TASK = "The user has just sent this message. Write the message that they are mos
 
 
 def next_line_guessed(data: Path, *, tuning: bool) -> Iterator[Verdict]:
-    if not settings.LLM_BASE_URL:
+    endpoint = configured(settings)
+    if endpoint is None:
         raise SystemExit("The llm experiment needs LLM_BASE_URL and LLM_MODEL.")
-    client = OpenAI(
-        base_url=settings.LLM_BASE_URL, api_key=settings.LLM_API_KEY or "none", timeout=settings.LLM_TIMEOUT
-    )
-    model = settings.LLM_MODEL
+    client, model = sync_client(endpoint), endpoint.model
 
     def share(turn: Turn, prompt: str) -> float:
         messages = [{"role": "system", "content": f"{prompt}\n\n{TASK}"}, {"role": "user", "content": turn.said}]
