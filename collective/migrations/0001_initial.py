@@ -3,6 +3,8 @@ import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
+import collective.search_keys
+
 
 class Migration(migrations.Migration):
     initial = True
@@ -111,6 +113,8 @@ class Migration(migrations.Migration):
                 ),
                 ("user_id", models.CharField(max_length=255)),
                 ("agent_ids", models.JSONField(default=list)),
+                ("folded_id", models.TextField(default="")),
+                ("keys", models.JSONField(default=dict)),
                 ("has_memory", models.BooleanField(default=False)),
                 ("facts", models.PositiveIntegerField(default=0)),
                 ("profile_version", models.PositiveIntegerField(default=0)),
@@ -201,6 +205,18 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Pass",
+            fields=[],
+            options={
+                "verbose_name": "pass",
+                "verbose_name_plural": "passes",
+                "proxy": True,
+                "indexes": [],
+                "constraints": [],
+            },
+            bases=("collective.traceentry",),
+        ),
+        migrations.CreateModel(
             name="DailyCount",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -284,6 +300,16 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="personrollup",
             index=models.Index(condition=models.Q(("deep_due", True)), fields=["person"], name="rollup_deep_due"),
+        ),
+        migrations.AddIndex(
+            model_name="personrollup",
+            index=models.Index(
+                condition=models.Q(("failing", ""), _negated=True), fields=["organization"], name="rollup_failing"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="personrollup",
+            index=collective.search_keys.KeysIndex(fields=["keys"], name="rollup_by_keys"),
         ),
         migrations.AddConstraint(
             model_name="profile",

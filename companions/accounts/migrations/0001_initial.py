@@ -137,6 +137,18 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
+        migrations.CreateModel(
+            name="Invitation",
+            fields=[],
+            options={
+                "verbose_name": "invitation",
+                "verbose_name_plural": "invitations",
+                "proxy": True,
+                "indexes": [],
+                "constraints": [],
+            },
+            bases=("accounts.link",),
+        ),
         migrations.AddField(
             model_name="person",
             name="organization",

@@ -8,6 +8,7 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
+        ("conversations", "0001_initial"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
@@ -19,6 +20,18 @@ class Migration(migrations.Migration):
                 ("at", models.DateTimeField()),
                 ("detail", models.CharField(blank=True, max_length=255)),
             ],
+        ),
+        migrations.CreateModel(
+            name="FailedLine",
+            fields=[],
+            options={
+                "verbose_name": "failed line",
+                "verbose_name_plural": "failed lines",
+                "proxy": True,
+                "indexes": [],
+                "constraints": [],
+            },
+            bases=("conversations.message",),
         ),
         migrations.CreateModel(
             name="Job",
@@ -42,8 +55,21 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="FailingJob",
+            fields=[],
             options={
-                "indexes": [models.Index(fields=["background", "due_at"], name="job_next")],
+                "verbose_name": "failing job",
+                "verbose_name_plural": "failing jobs",
+                "proxy": True,
+                "indexes": [],
+                "constraints": [],
             },
+            bases=("work.job",),
+        ),
+        migrations.AddIndex(
+            model_name="job",
+            index=models.Index(fields=["background", "due_at"], name="job_next"),
         ),
     ]
