@@ -5,6 +5,7 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from collective.search_keys import KeysIndex
 from companions.accounts.models import Category, Organization, Person
 from companions.memories.models import Memory
 
@@ -112,6 +113,15 @@ class TraceEntry(models.Model):
         return f"{self.event} {self.pk}"
 
 
+class Pass(TraceEntry):
+    """The `pass_completed` entries, as Django admin lists them."""
+
+    class Meta:
+        proxy = True
+        verbose_name = _("pass")
+        verbose_name_plural = _("passes")
+
+
 class PersonRollup(models.Model):
     """A row of the admins' list, kept by the passes. Someone who has only notes never gets one."""
 
@@ -120,6 +130,9 @@ class PersonRollup(models.Model):
     user_id = models.CharField(max_length=255)
     # Ids of the companions that know them.
     agent_ids = models.JSONField(default=list)
+    # What the search looks at; see search_keys.py.
+    folded_id = models.TextField(default="")
+    keys = models.JSONField(default=dict)
     has_memory = models.BooleanField(default=False)
     facts = models.PositiveIntegerField(default=0)
     profile_version = models.PositiveIntegerField(default=0)
@@ -135,6 +148,8 @@ class PersonRollup(models.Model):
             models.Index(fields=["organization", "facts", "person"], name="rollup_by_facts"),
             models.Index(fields=["organization", "last_pass_at", "person"], name="rollup_by_last_pass"),
             models.Index(fields=["person"], condition=Q(deep_due=True), name="rollup_deep_due"),
+            models.Index(fields=["organization"], condition=~Q(failing=""), name="rollup_failing"),
+            KeysIndex(fields=["keys"], name="rollup_by_keys"),
         ]
 
 

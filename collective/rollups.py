@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from datetime import UTC, date
+from datetime import UTC, date, datetime
 
 from django.db.models import Count, F
 from django.db.models.functions import TruncDate
 
 from collective.models import DailyCount, Fact, OrganizationRollup, PersonRollup, TraceEntry
 from collective.profiles import latest_profile
+from collective.search_keys import keys_for
 from companions.accounts.models import Person
 
 
@@ -22,12 +23,8 @@ def record_pass(person: Person, entries: Sequence[TraceEntry], *, agents: Collec
     profile = latest_profile(person)
     row.profile_version = profile.version if profile and profile.fact_ids else 0
     row.last_pass_at, row.failing, row.deep_due = entries[-1].at, "", not deep
-    row.save()
-
     # Last, since every pass of the organization waits for these rows until this one commits.
-    totals, _ = OrganizationRollup.objects.get_or_create(organization_id=person.organization_id)
-    changes = {name: F(name) + now - before[name] for name, now in _totals(row).items()}
-    OrganizationRollup.objects.filter(pk=totals.pk).update(last_pass_at=row.last_pass_at, **changes)
+    _save(row, before, last_pass_at=row.last_pass_at)
     for event, count in sorted(Counter(entry.event for entry in entries).items()):
         _count(person.organization_id, row.last_pass_at.astimezone(UTC).date(), event, count)
 
@@ -36,8 +33,10 @@ def mark_failing(person: Person, error: str) -> None:
     """Under the person's lock. An empty `error` clears it."""
     if error and person.memories.filter(note="").exists():
         row = _row(person)
-        row.failing = error
-        row.save()
+        before = _totals(row)
+        # Their very first pass may be the one that fails, and they must still be in the list.
+        row.failing, row.has_memory = error, True
+        _save(row, before)
     else:
         PersonRollup.objects.filter(person=person).update(failing=error)
 
@@ -59,6 +58,14 @@ def _row(person: Person) -> PersonRollup:
     return PersonRollup.objects.filter(person=person).first() or PersonRollup(
         person=person, organization_id=person.organization_id, user_id=person.user_id
     )
+
+
+def _save(row: PersonRollup, before: dict[str, int], **also: datetime) -> None:
+    row.folded_id, row.keys = row.user_id.casefold(), keys_for(row.user_id, row.agent_ids)
+    row.save()
+    totals, _ = OrganizationRollup.objects.get_or_create(organization_id=row.organization_id)
+    changes = {name: F(name) + now - before[name] for name, now in _totals(row).items()}
+    OrganizationRollup.objects.filter(pk=totals.pk).update(**changes, **also)
 
 
 def _totals(row: PersonRollup) -> dict[str, int]:

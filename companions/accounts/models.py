@@ -159,6 +159,18 @@ class Link(models.Model):
     expires_at = models.DateTimeField()
 
 
+class Invitation(Link):
+    """A link that makes a new account, as Django admin lists it."""
+
+    class Meta:
+        proxy = True
+        verbose_name = _("invitation")
+        verbose_name_plural = _("invitations")
+
+    def __str__(self) -> str:
+        return f"invitation {self.pk}"
+
+
 class BrowserSession(AbstractBaseSession):
     person = models.ForeignKey(Person, models.CASCADE, null=True, related_name="browser_sessions")
 

@@ -3,14 +3,15 @@
 from collections.abc import Collection
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, QuerySet
 from django.utils.translation import gettext as _
 
 from collective.models import PersonRollup
-from companions.accounts.models import Category, Organization, Person, Role
+from companions.accounts.links import issue_link, open_links
+from companions.accounts.models import Category, Link, Organization, Person, Role
 from companions.accounts.validation import check_slug, check_text
 from companions.conversations.psychologists import add_psychologists
-from companions.errors import Forbidden, Invalid
+from companions.errors import Forbidden, Invalid, NotFound
 from memory_admin.work.queue import request_for_all
 
 PROMOTABLE_CHOICES = [category for category in Category if category != Category.SENSITIVE]
@@ -44,18 +45,56 @@ def set_promotable(organization: Organization, categories: Collection[str]) -> N
         with_memory.update(deep_due=True)
 
 
-def change_membership(
-    person: Person, *, role: str | None = None, is_active: bool | None = None, by: Person | None = None
-) -> None:
-    """`by` is the admin who asks, or None for the operator. Nobody can lock themselves out, or outrank themselves."""
-    if role is not None and role not in Role.values:
+def may_change(person: Person, *, by: Person) -> bool:
+    """Nobody can lock themselves out, or change someone who outranks them."""
+    outranks = person.is_staff or person.role == Role.PLATFORM_ADMIN
+    return by.pk != person.pk and (by.role == Role.PLATFORM_ADMIN or not outranks)
+
+
+def roles_given_by(by: Person | None) -> list[Role]:
+    return [role for role in Role if by is None or by.role == Role.PLATFORM_ADMIN or role != Role.PLATFORM_ADMIN]
+
+
+def _check_role(role: str, by: Person | None) -> None:
+    if role not in Role.values:
         raise Invalid("role", _("Choose one of: %(names)s.") % {"names": ", ".join(Role.values)})
+    if role not in roles_given_by(by):
+        raise Forbidden(_("Only a platform admin can change platform admins and staff."))
+
+
+def change_membership(
+    person: Person,
+    *,
+    role: str | None = None,
+    is_active: bool | None = None,
+    is_staff: bool | None = None,
+    by: Person | None = None,
+) -> None:
+    """`by` is the admin who asks, or None for the operator."""
     if by is not None:
         if by.pk == person.pk:
             raise Forbidden(_("You cannot change your own role, or deactivate yourself."))
-        if by.role != Role.PLATFORM_ADMIN and (Role.PLATFORM_ADMIN in (role, person.role) or person.is_staff):
+        if not may_change(person, by=by) or (is_staff and by.role != Role.PLATFORM_ADMIN):
             raise Forbidden(_("Only a platform admin can change platform admins and staff."))
-    changes = {name: value for name, value in {"role": role, "is_active": is_active}.items() if value is not None}
+    if role is not None:
+        _check_role(role, by)
+    given = {"role": role, "is_active": is_active, "is_staff": is_staff}
+    changes = {name: value for name, value in given.items() if value is not None}
     for name, value in changes.items():
         setattr(person, name, value)
     person.save(update_fields=changes)
+
+
+def invite(organization: Organization, role: str, *, by: Person | None = None) -> tuple[Link, str]:
+    """A link that makes one new account, and its path. It never opens an account that is already there."""
+    _check_role(role, by)
+    return issue_link(Link.Purpose.INVITATION, organization=organization, role=role)
+
+
+def open_invitations(organization_id: int) -> QuerySet[Link]:
+    return open_links().filter(purpose=Link.Purpose.INVITATION, organization_id=organization_id)
+
+
+def withdraw_invitation(organization_id: int, pk: int) -> None:
+    if not open_invitations(organization_id).filter(pk=pk).delete()[0]:
+        raise NotFound(_("This invitation has expired, or has been used or withdrawn already."))

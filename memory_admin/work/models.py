@@ -1,7 +1,9 @@
 from django.db import models
 from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
 
 from companions.accounts.models import Person
+from companions.conversations.models import Message
 
 
 class Job(models.Model):
@@ -36,3 +38,21 @@ class Signal(models.Model):
     name = models.CharField(max_length=32, primary_key=True)
     at = models.DateTimeField()
     detail = models.CharField(max_length=255, blank=True)
+
+
+class FailingJob(Job):
+    """A job that backs off, as Django admin lists it."""
+
+    class Meta:
+        proxy = True
+        verbose_name = _("failing job")
+        verbose_name_plural = _("failing jobs")
+
+
+class FailedLine(Message):
+    """A line that was set aside, as Django admin lists it: by its id alone."""
+
+    class Meta:
+        proxy = True
+        verbose_name = _("failed line")
+        verbose_name_plural = _("failed lines")
