@@ -22,5 +22,13 @@ class NotFound(Refusal):
     status = 404
 
 
+class TooMany(Refusal):
+    status = 429
+
+    def __init__(self, message: str, retry_after: int) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
 class Unavailable(Refusal):
     status = 503

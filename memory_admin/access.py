@@ -2,15 +2,19 @@
 
 from dataclasses import dataclass
 
+from django.conf import settings
 from django.utils.translation import gettext as _
 
 from companions.accounts.keys import find_key
 from companions.accounts.models import ApiKey, Person
 from companions.accounts.people import find_person
+from companions.accounts.throttling import Buckets
 from companions.conversations.cast import find_cast, find_companion
 from companions.conversations.models import Companion
-from companions.errors import Forbidden, NotFound
+from companions.errors import Forbidden, NotFound, TooMany
 from memory_admin.context import Audience, audience_for
+
+_requests = Buckets()
 
 
 @dataclass(frozen=True)
@@ -62,5 +66,11 @@ class Caller:
 
 
 def caller_for(secret: str) -> Caller | None:
+    """None for a key that is unknown or revoked. Raises `TooMany` for one that is over its rate."""
     key = find_key(secret)
-    return Caller(key) if key else None
+    if key is None:
+        return None
+    a_minute = settings.PERSONAL_KEY_RATE if key.person_id else settings.ORGANIZATION_KEY_RATE
+    if wait := _requests.take(key.digest, burst=a_minute, a_minute=a_minute):
+        raise TooMany(_("This key is over its limit of %(rate)s requests a minute.") % {"rate": a_minute}, wait)
+    return Caller(key)

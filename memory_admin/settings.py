@@ -24,6 +24,10 @@ LLM_TIMEOUT = env.number("LLM_TIMEOUT", 60)
 if LLM_BASE_URL and not LLM_MODEL:
     raise ImproperlyConfigured("LLM_MODEL must name a model when LLM_BASE_URL is set")
 
+ORGANIZATION_KEY_RATE = env.number("MEMORY_ADMIN_ORGANIZATION_KEY_RATE", 120_000)
+PERSONAL_KEY_RATE = env.number("MEMORY_ADMIN_PERSONAL_KEY_RATE", 6_000)
+METRICS_TOKEN = env.text("MEMORY_ADMIN_METRICS_TOKEN")
+
 REDIS_URL = env.url("REDIS_URL", "redis", "rediss")
 LEASE_SECONDS = env.number("MEMORY_ADMIN_LEASE_SECONDS", 120)
 SWEEP_SECONDS = env.number("MEMORY_ADMIN_SWEEP_SECONDS", 10)
@@ -51,6 +55,7 @@ INSTALLED_APPS = [
     "memory_admin",
     "memory_admin.work",
     "memory_admin.transfer",
+    "memory_admin.proxy",
     "collective",
     "companions.associations",
     "companions.memories",
@@ -66,6 +71,7 @@ INSTALLED_APPS = [
     "ninja",
 ]
 MIDDLEWARE = [
+    "memory_admin.operations.metrics.MeasuringMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "memory_admin.middleware.PrivateHeadersMiddleware",

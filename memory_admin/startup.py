@@ -14,6 +14,10 @@ from filelock import FileLock
 
 def migrate() -> None:
     """Skipped when there is nothing to do, which spares most of a second at every start."""
+    if connection.vendor == "postgresql":
+        # Directly, since the pool would retry in silence and then give a time-out as the cause.
+        with connection.wrap_database_errors:
+            connection.Database.connect(**connection.get_connection_params()).close()  # type: ignore[attr-defined]
     executor = MigrationExecutor(connection)
     if executor.migration_plan(executor.loader.graph.leaf_nodes()):
         with FileLock(settings.DATA_DIR / "migrate.lock"):

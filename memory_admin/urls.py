@@ -1,12 +1,11 @@
 from django.contrib import admin
 from django.urls import include, path
 
-from memory_admin import operations
 from memory_admin.api.app import api
 
 urlpatterns = [
     path("api/v1/", api.urls),
-    path("healthz", operations.healthz, name="healthz"),
+    path("", include("memory_admin.operations.urls")),
     path("", include("memory_admin.pages.entry")),
     path("", include("memory_admin.pages.chat")),
     path("", include("memory_admin.pages.password_reset")),
@@ -19,6 +18,9 @@ urlpatterns = [
     path("", include("memory_admin.pages.history_conversations")),
     path("", include("memory_admin.pages.associations")),
     path("", include("memory_admin.pages.imports")),
+    path("", include("memory_admin.pages.connect")),
+    path("v1/", include("memory_admin.proxy.routes")),
+    path("mem0/", include("memory_admin.mem0.routes")),
     path("admin/", admin.site.urls),
 ]
 

@@ -1,9 +1,11 @@
-"""Changes to a person's settings and keys."""
+"""Changes to a person's settings and keys, and work asked for on their behalf."""
 
 from companions.accounts import keys, people
-from companions.accounts.locking import locked
+from companions.accounts.locking import locked, raise_counter
 from companions.accounts.models import ApiKey, Person
+from companions.associations import store as associations
 from companions.conversations.cast import find_companion
+from companions.conversations.models import LineIndex
 from memory_admin.work.queue import Ticket, request_work
 
 
@@ -26,3 +28,14 @@ def issue_personal_key(person: Person, *, name: str = "", companion: str | None 
 def request_pass(person: Person, *, deep: bool) -> Ticket:
     with locked(person):
         return request_work(person, deep=deep)
+
+
+def request_reindex(person: Person) -> Ticket:
+    """No line is learnt from again, so no deleted memory can return. Search goes by words alone meanwhile."""
+    with locked(person):
+        raise_counter(person, "epoch")
+        LineIndex.objects.filter(person=person).delete()
+        person.messages.update(to_index=True)
+        person.sessions.update(digested=0, to_digest=True)
+        associations.start_over(person)
+        return request_work(person, background=True)

@@ -11,7 +11,7 @@ from ninja.errors import AuthenticationError, ValidationError
 from ninja.renderers import BaseRenderer
 from pydantic_core import to_json
 
-from companions.errors import Refusal
+from companions.errors import Refusal, TooMany
 from memory_admin.api import associations, collective, companions, context, log, memories, people, transfer
 from memory_admin.api.base import KeyAuth
 
@@ -51,7 +51,10 @@ def problem(status: int, detail: str, field: str | None = None) -> JsonResponse:
 
 @api.exception_handler(Refusal)
 def refused(request: HttpRequest, error: Refusal) -> HttpResponse:
-    return problem(error.status, str(error), error.field)
+    response = problem(error.status, str(error), error.field)
+    if isinstance(error, TooMany):
+        response["Retry-After"] = error.retry_after
+    return response
 
 
 @api.exception_handler(ValidationError)

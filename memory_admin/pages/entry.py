@@ -17,10 +17,12 @@ from companions.accounts.forms import LOGIN_TAKEN, JoinForm, SetupForm, SignInFo
 from companions.accounts.guards import OWN_PAGES_ONLY, PersonRequest, own_pages_only, signed_in
 from companions.accounts.links import find_link, use_up
 from companions.accounts.models import Link, Person, Role
-from companions.errors import Invalid, NotFound
+from companions.accounts.throttling import Buckets
+from companions.errors import Invalid, NotFound, TooMany
 from memory_admin.actions.organizations import create_organization
 
 OWN_PAGES_SESSION = timedelta(hours=1)
+attempts = Buckets()
 
 
 @require_safe
@@ -36,7 +38,16 @@ class SignIn(auth_views.LoginView):
     def get_context_data(self, **given: Any) -> dict[str, Any]:
         return super().get_context_data(**given, sends_mail=bool(settings.EMAIL_URL))
 
+    def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        """Counted before the password is checked, so that guesses sent in parallel count too."""
+        login = Person.normalize_username(request.POST.get("username", "")).strip().lower()
+        wait = attempts.take(f"address:{request.META.get('REMOTE_ADDR')}", burst=60, a_minute=30)
+        if wait := wait or attempts.take(f"login:{login}", burst=10, a_minute=1):
+            raise TooMany(_("Too many attempts. Try again in %(seconds)s seconds.") % {"seconds": wait}, wait)
+        return super().post(request, *args, **kwargs)
+
     def form_valid(self, form: Any) -> HttpResponse:
+        attempts.refill(f"login:{form.get_user().login}")
         self.request.session.flush()
         return super().form_valid(form)
 

@@ -5,7 +5,7 @@ from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 
-from companions.errors import Refusal
+from companions.errors import Refusal, TooMany
 
 PLAIN = "text/plain; charset=utf-8"
 
@@ -24,7 +24,10 @@ def _answer(request: HttpRequest, status: int, title: str, message: str, *, bare
 
 def refused(request: HttpRequest, error: Refusal) -> HttpResponse:
     titles = {403: _("Not allowed"), 404: _("Not found"), 503: _("Not available right now")}
-    return _answer(request, error.status, titles.get(error.status, _("That did not work")), str(error))
+    response = _answer(request, error.status, titles.get(error.status, _("That did not work")), str(error))
+    if isinstance(error, TooMany):
+        response["Retry-After"] = error.retry_after
+    return response
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:

@@ -25,6 +25,10 @@ TOMBSTONE_LIFE = timedelta(minutes=30)
 def sweep() -> None:
     """Gives a sign of life, and queues people who have pending rows and no job."""
     signals.signal(signals.WORKER, encoder_state(settings.ENCODER))
+    if settings.COLLECTIVE_MEMORY_ENABLED:
+        # Erased while passes were off.
+        erased = Fact.objects.filter(status=Fact.Status.ACTIVE, memory=None, person__job=None)
+        request_for_all(erased.values_list("person_id", flat=True), deep=True)
     _catch_up_with_encoder()
     lines = Message.objects.filter(set_aside=False)
     pending = [
@@ -36,10 +40,6 @@ def sweep() -> None:
     for rows in pending:
         jobless = rows.exclude(Exists(Job.objects.filter(person=OuterRef("person"))))
         request_for_all(jobless.values_list("person_id", flat=True).distinct()[:5000])
-    if settings.COLLECTIVE_MEMORY_ENABLED:
-        # Erased while passes were off.
-        erased = Fact.objects.filter(status=Fact.Status.ACTIVE, memory=None, person__job=None)
-        request_for_all(erased.values_list("person_id", flat=True), deep=True)
     _drop_tombstones()
 
 

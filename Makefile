@@ -1,0 +1,40 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip --disable-pip-version-check install --quiet
+
+.PHONY: install run test lint lock
+
+install: .venv/.installed
+
+run: install
+	MEMORY_ADMIN_DATA_DIR="$${MEMORY_ADMIN_DATA_DIR:-data}" $(BIN)/memory-admin serve --demo $(ARGS)
+
+test: .venv/.installed-dev
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+
+# The last two load the settings, which would otherwise create a data folder.
+lint: .venv/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache
+	MEMORY_ADMIN_DATA_DIR=.venv/lint-data $(BIN)/mypy
+	MEMORY_ADMIN_DATA_DIR=.venv/lint-data $(BIN)/memory-admin makemigrations --check --dry-run
+
+# Needs uv. The second file is held to the versions of the first.
+LOCK := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml
+lock:
+	$(LOCK) --output-file requirements.lock
+	$(LOCK) --extra test --extra lint --constraint requirements.lock --output-file requirements-dev.lock
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: set PYTHON.")'
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: requirements.lock pyproject.toml | $(BIN)/python
+	$(PIP) --no-deps --requirement requirements.lock
+	$(PIP) --no-deps --editable .
+	touch $@
+
+.venv/.installed-dev: requirements-dev.lock .venv/.installed
+	$(PIP) --no-deps --requirement requirements-dev.lock
+	touch $@

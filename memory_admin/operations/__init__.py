@@ -1,0 +1,1 @@
+"""For whoever runs the service: health, metrics, and moving the database."""

@@ -1,0 +1,68 @@
+import pytest
+
+from tests.people import day, settle
+
+
+def test_the_same_fact_in_three_languages_is_one_memory(me):
+    for number, text in enumerate(["I live in London.", "Vivo en Londres.", "J'habite à Londres."]):
+        me.say(("lena", "marcus", "sofia")[number], text, day(number))
+    [memory] = me.memories(None)
+    assert [source["companion"] for source in memory["sources"]] == ["lena", "marcus", "sofia"]
+
+
+def test_at_the_same_instant_what_arrives_last_wins(me):
+    me.say("lena", "My name is Ana.")
+    me.say("lena", "My name is Eva.")
+    assert (me.texts(), me.texts("replaced")) == (["My name is Eva"], ["My name is Ana"])
+
+
+def test_deleting_the_successor_does_not_revive_a_memory(me):
+    me.say("lena", "I live in Lisbon.", day(0))
+    me.say("lena", "I live in Porto.", day(1))
+    me.forget("Porto")
+    settle()
+    assert (me.texts(), me.texts("replaced")) == ([], ["I live in Lisbon"])
+
+
+def test_still_true_keeps_both_even_when_the_other_is_said_again(me):
+    me.agree("I live in Lisbon.")
+    me.say("lena", "I live in Porto.", day(3))
+    me.call("POST", f"/memories/{me.memory('Lisbon')['id']}/still-true")
+    me.say("lena", "I live in Porto.", day(5000))
+    assert me.texts() == ["I live in Lisbon", "I live in Porto"]
+    assert "Lisbon" in me.told("sofia") and not me.facts()
+
+
+def test_a_correction_deletes_the_memory_and_adds_one_by_hand(me):
+    me.say("lena", "I live in Tromsø.", conversation="c")
+    wrong = me.memory("Tromsø")
+    right = me.call("PUT", f"/memories/{wrong['id']}", {"text": "I live in Bergen"})
+    assert me.texts(None) == ["I live in Bergen"] and right["id"] == wrong["id"] and right["sources"][0]["by_hand"]
+    assert "Tromsø" not in me.told("lena", "Where do I live?", "c")
+
+
+@pytest.mark.parametrize("text", ["", "x" * 1001, "my password is hunter2-Zebra!", "a\x00b"])
+def test_a_refused_correction_loses_nothing(me, text):
+    me.say("lena", "I live in Tromsø.")
+    refused = me.send("PUT", f"/memories/{me.memory('Tromsø')['id']}", {"text": text})
+    assert (refused.status_code, refused.json()["field"], me.texts()) == (422, "text", ["I live in Tromsø"])
+
+
+@pytest.mark.parametrize("fields", [{"role": "companion"}, {"kind": "document"}, {"kind": "action"}])
+def test_only_the_persons_own_utterances_are_learnt_from(me, fields):
+    me.say("lena", "I live in Tromsø.", **fields)
+    assert not me.memories() and me.search("Tromsø")
+
+
+@pytest.mark.parametrize(
+    ("change", "field"),
+    [({"consent": False}, "consent"), ({"consent": "yes"}, "consent"), ({"companion": "lena"}, "companion")],
+)
+def test_a_note_needs_consent_and_a_psychologist(me, change, field):
+    refused = me.send("POST", "/notes", {"companion": "doc", "kind": "goal", "text": "Walk", "consent": True} | change)
+    assert (refused.status_code, refused.json()["field"], me.memories()) == (422, field, [])
+
+
+def test_every_new_organization_has_eight_different_psychologists(organization):
+    stock = organization.companions.filter(kind="psychologist").exclude(slug="doc")
+    assert len(set(stock.values_list("persona", flat=True))) == 8

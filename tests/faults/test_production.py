@@ -1,0 +1,182 @@
+"""Faults on real PostgreSQL, Redis and Celery processes. Each run must end as the calm one does."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+
+import psycopg
+import pytest
+from redis import Redis as RedisClient
+
+from tests.faults.workload import FORGOTTEN, SCRIPT, Workload
+from tests.people import day
+from tests.services import Postgres, Redis, Server, eventually
+
+
+class Cluster:
+    """A web process, a worker with four processes and two beats. Every task is delivered twice throughout."""
+
+    def __init__(self, folder):
+        self.postgres, self.redis = Postgres(), Redis()
+        self.database = self.postgres.new_database()
+        pace = {"MEMORY_ADMIN_LEASE_SECONDS": "3", "MEMORY_ADMIN_SWEEP_SECONDS": "1"}
+        self.server = Server(folder, "--no-worker", DATABASE_URL=self.database, REDIS_URL=self.redis.url, **pace)
+        self.beats = [self._celery("beat", f"--schedule={folder}/beat{n}") for n in (1, 2)]
+        self.start_worker()
+        self.api = self.server.new_organization()
+
+    def _celery(self, *arguments):
+        with self.server.log.open("ab") as log:
+            return subprocess.Popen(
+                [sys.executable, "-m", "celery", "--quiet", "--app", "memory_admin.celery", *arguments],
+                env=self.server.environment,
+                cwd=Path(__file__).parents[2],
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+
+    def start_worker(self):
+        self.worker = self._celery("worker", "--concurrency=4", "--without-mingle", "--include=tests.faults.sabotage")
+
+    def kill_worker(self):
+        os.killpg(self.worker.pid, signal.SIGKILL)
+        self.worker.wait()
+
+    def value(self, query):
+        with psycopg.connect(self.database) as connection:
+            return connection.execute(query).fetchone()[0]
+
+    @contextmanager
+    def stopping_writers_at(self, table):
+        """Gives a function that returns once some process stands in mid-transaction before that table."""
+        waiting = f"SELECT count(*) FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND query LIKE 'INSERT INTO \"{table}\"%'"
+        with psycopg.connect(self.database) as connection:
+            connection.execute(f"LOCK TABLE {table} IN SHARE MODE")
+            yield lambda: eventually(lambda: self.value(waiting), what=f"a write to {table}")
+
+    def close(self):
+        for process in (self.worker, *self.beats, self.server.process):
+            os.killpg(process.pid, signal.SIGKILL)
+        self.redis.stop()
+        self.postgres.close()
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory, encoder):
+    running = Cluster(tmp_path_factory.mktemp("cluster"))
+    yield running
+    running.close()
+    assert not any(word in running.server.log.read_text() for word in ("Lisbon", "beekeeper", "Poisonville"))
+
+
+@pytest.fixture(scope="module")
+def calm(tmp_path_factory, encoder):
+    """The end state of the same workload on SQLite, with nothing going wrong."""
+    with Server(tmp_path_factory.mktemp("calm")) as server:
+        workload = Workload(server.new_organization(), "calm")
+        workload.write()
+        states = workload.end_state()
+    assert len(states[0]["lines"]) == len(SCRIPT) + 1 and len(states[0]["facts"]) == 3
+    assert FORGOTTEN.rstrip(".") not in str(states)
+    return states
+
+
+def test_doubled_tasks_two_beats_and_four_workers_double_nothing(cluster, calm):
+    workload = Workload(cluster.api, "doubled")
+    workload.write()
+    assert workload.end_state() == calm
+
+
+@pytest.mark.parametrize("table", ["memories_observation", "collective_traceentry"], ids=["extraction", "pass"])
+def test_a_worker_killed_in_the_middle_of(cluster, calm, table):
+    workload = Workload(cluster.api, table)
+    workload.end_state()
+    with ThreadPoolExecutor(1) as pool:
+        with cluster.stopping_writers_at(table) as until_caught:
+            done = pool.submit(workload.write)
+            until_caught()
+            cluster.kill_worker()
+        cluster.start_worker()
+        done.result()
+    assert workload.end_state() == calm
+
+
+def test_messages_are_taken_while_redis_hangs(cluster, calm):
+    workload = Workload(cluster.api, "hung")
+    cluster.redis.process.send_signal(signal.SIGSTOP)
+    try:
+        workload.write()
+    finally:
+        cluster.redis.process.send_signal(signal.SIGCONT)
+    assert not workload.refusals and workload.end_state() == calm
+
+
+def test_messages_are_taken_while_redis_is_down_and_the_sweep_catches_up(cluster, calm):
+    workload = Workload(cluster.api, "down")
+    cluster.redis.stop()
+    workload.write()
+    cluster.redis.start()
+    assert not workload.refusals and workload.end_state() == calm
+
+
+def test_flushing_redis_loses_nothing(cluster, calm):
+    workload = Workload(cluster.api, "flushed")
+    with ThreadPoolExecutor(1) as pool, RedisClient.from_url(cluster.redis.url) as redis:
+        done = pool.submit(workload.write)
+        eventually(lambda: redis.flushall() and done.done())
+        done.result()
+    assert workload.end_state() == calm
+
+
+def test_a_restart_of_postgresql_gives_a_clear_503_and_then_all_goes_on(cluster, calm):
+    workload = Workload(cluster.api, "restart")
+    with ThreadPoolExecutor(1) as pool:
+        with (
+            pytest.raises(psycopg.OperationalError),
+            cluster.stopping_writers_at("conversations_message") as until_caught,
+        ):
+            done = pool.submit(workload.write)
+            until_caught()
+            cluster.postgres.stop()
+        page = cluster.api.get(f"{cluster.server.url}/healthz")
+        cluster.postgres.start()
+        done.result()
+    assert page.status_code == 503 and "database is unavailable" in workload.refusals[0]
+    assert workload.end_state() == calm
+
+
+def test_a_message_that_always_crashes_extraction_is_set_aside(cluster, calm):
+    workload = Workload(cluster.api, "poisoned")
+    workload.say(workload.users[0], "lena", "I come from Poisonville.", -2)
+    workload.write()
+    states = workload.end_state()
+    states[0]["lines"].remove("m-2")
+    assert states == calm
+    assert cluster.value("SELECT array_agg(error) FROM conversations_message WHERE set_aside") == ["ValueError"]
+
+
+def test_an_import_goes_on_after_everything_is_killed_in_the_middle_of_it(cluster, calm):
+    workload = Workload(cluster.api, "importing")
+    rows = [{"role": "assistant", "text": f"Line {n}", "at": day(0, n).isoformat()} for n in range(1200)]
+    stored = "SELECT count(*) FROM conversations_message WHERE imported"
+    cluster.api.put("/users/importer", json={})
+    with ThreadPoolExecutor(1) as pool:
+        with cluster.stopping_writers_at("conversations_lineindex") as until_caught:
+            file = "\n".join(map(json.dumps, rows))
+            cluster.api.post("/users/importer/imports", content=file, params={"companion": "lena"}).raise_for_status()
+            until_caught()
+            done = pool.submit(workload.write)
+            cluster.server.kill()
+            cluster.kill_worker()
+        assert 0 < cluster.value(stored) < len(rows)
+        cluster.start_worker()
+        cluster.server.start()
+        done.result()
+    assert workload.end_state() == calm
+    assert cluster.value(stored) == cluster.value(stored.replace("*", "DISTINCT text")) == len(rows)

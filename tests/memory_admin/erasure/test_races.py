@@ -1,0 +1,106 @@
+"""Deletions and the switch against work that is queued, or half done."""
+
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+
+import pytest
+from django.db import connection
+from django.utils import timezone
+
+from companions.conversations.cast import find_cast
+from companions.conversations.log import Line
+from companions.memories.models import Tombstone
+from memory_admin.actions.messages import receive
+from memory_admin.work import learning, upkeep
+from memory_admin.work.models import Job
+from tests.memory_admin.erasure.scanning import columns_holding
+from tests.people import day, settle
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+
+@pytest.fixture
+def mid_extraction(monkeypatch):
+    """Runs the workers, and has `request` commit on another connection once the facts are found and not yet written."""
+
+    def run(request):
+        extract, pending = learning.extract_facts, [request]
+
+        def elsewhere():
+            pending.pop()()
+            connection.close()
+
+        def interrupted(*arguments, **more):
+            found = extract(*arguments, **more)
+            if pending:
+                with ThreadPoolExecutor(1) as pool:
+                    pool.submit(elsewhere).result(timeout=60)
+            return found
+
+        monkeypatch.setattr(learning, "extract_facts", interrupted)
+        settle()
+        assert not pending
+
+    return run
+
+
+@pytest.mark.parametrize("again", ["I live in London.", "Vivo en Londres."])
+def test_a_memory_deleted_mid_extraction_is_not_brought_back_in_any_language(me, mid_extraction, again):
+    me.say("lena", "I live in London.", day(0))
+    me.say("marcus", again, day(1), "c", wait=False)
+    me.say("marcus", "I love jazz.", day(2), wait=False)
+    mid_extraction(lambda: me.forget("London"))
+    assert me.texts(None) == ["I love jazz"] and columns_holding("lond") == {"conversations_message.text"}
+    assert "lond" not in me.told("marcus", "Where do I live?", "c").lower()
+
+
+def test_nothing_received_before_deleting_everything_is_learnt(me, mid_extraction):
+    me.say("lena", "I love jazz.", wait=False)
+    mid_extraction(lambda: me.call("DELETE", "/memories"))
+    assert not me.memories(None)
+    me.say("lena", "I love jazz.", day(1))
+    assert me.texts() == ["I love jazz"]
+
+
+def test_a_message_deleted_mid_extraction_leaves_nothing(me, mid_extraction):
+    line = me.say("lena", "I live in Zanzibar.", wait=False)
+    mid_extraction(lambda: me.call("DELETE", f"/messages/{line}"))
+    assert not columns_holding("zanzib")
+
+
+def test_a_person_deleted_mid_extraction_leaves_nothing(me, mid_extraction):
+    me.say("lena", "I live in Zanzibar.", wait=False)
+    mid_extraction(lambda: me.call("DELETE"))
+    assert not columns_holding("zanzib") and not Job.objects.exists()
+
+
+def test_a_switch_off_mid_extraction_stops_the_write_until_it_is_on_again(me, mid_extraction):
+    me.say("lena", "I love jazz.", wait=False)
+    mid_extraction(lambda: me.call("PUT", "", {"memory_enabled": False}))
+    assert not me.memories(None) and not Job.objects.exists()
+    me.call("PUT", "", {"memory_enabled": True})
+    settle()
+    assert me.texts() == ["I love jazz"]
+
+
+def test_a_reply_written_while_the_memory_was_deleted_is_withheld(me):
+    me.say("lena", "I live in Zanzibar.", conversation="c")
+    turn_started = timezone.now()
+    me.forget("Zanzibar")
+    reply = [Line("companion", "How is life in Zanzibar?")]
+    receive(me.person, conversation="c", cast=find_cast(me.person, ["lena"]), lines=reply, received_at=turn_started)
+    settle()
+    assert "zanzib" not in me.told("lena", "How is life?", "c").lower()
+
+
+def test_a_tombstone_goes_once_no_earlier_line_waits(me):
+    me.say("lena", "I live in Zanzibar.")
+    me.say("lena", "I love jazz.", wait=False)
+    me.forget("Zanzibar")
+    me.person.messages.update(received_at=timezone.now() - timedelta(days=2))
+    Tombstone.objects.update(created_at=timezone.now() - timedelta(days=1))
+    upkeep.sweep()
+    assert Tombstone.objects.exists()
+    settle()
+    upkeep.sweep()
+    assert not Tombstone.objects.exists()
