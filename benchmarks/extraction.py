@@ -1,6 +1,6 @@
 """How well facts are extracted and compared, and how fast.
 
-    python -m benchmarks.extraction [--data FOLDER] [--extractor built-in|words] [--errors]
+    python -m benchmarks.extraction [--data FOLDER] [--extractor built-in|words | --llm] [--errors]
 
 FOLDER holds statements*.jsonl and pairs*.jsonl; docs/extraction.md describes them.
 """
@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from benchmarks.llm_extractor import LLMExtractor
 from companions.language.encoder import Encoder, get_encoder
 from companions.language.facts import Fact, Verdict, extract_facts, judge
 from companions.language.terms import fold
@@ -102,18 +103,22 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Measure fact extraction and comparison.")
     parser.add_argument("--data", type=Path, default=HELD_OUT, help="a folder of statements*.jsonl and pairs*.jsonl")
     parser.add_argument("--extractor", choices=EXTRACTORS, default="built-in")
+    parser.add_argument("--llm", action="store_true", help="use the LLM that LLM_BASE_URL and LLM_MODEL name")
     parser.add_argument("--errors", action="store_true", help="list each mistake")
     options = parser.parse_args()
     statements, pairs = read_rows(options.data, "statements"), read_rows(options.data, "pairs")
     if not statements and not pairs:
         parser.error(f"{options.data} holds no statements*.jsonl or pairs*.jsonl")
-    extractor = EXTRACTORS[options.extractor]()
+    llm = LLMExtractor.from_environment() if options.llm else None
+    extractor = Extractor(llm.extract, llm.judge) if llm else EXTRACTORS[options.extractor]()
     extractor.extract(["I live in Lisbon."])  # loading is not part of the time
     report: Report = print if options.errors else lambda _: None
     if statements:
         print(score_statements(extractor, statements, report))
     if pairs:
         print(score_pairs(extractor, pairs, report))
+    if llm:
+        print(llm.account())
 
 
 if __name__ == "__main__":

@@ -173,11 +173,14 @@ def _summary(audience: Audience) -> Iterator[Item]:
     summary = Summary.objects.filter(pk=scope.current).first() if scope.current else None
     if summary is None:
         return
-    if summary.prose and scope.hidden.isdisjoint(summary.prose_lines):
+    # Prose is written only every few exchanges: later picks follow it, and replace it once it covers none of them.
+    left_out = scope.hidden
+    in_step = any(pick["line"] in summary.prose_lines for pick in summary.picks)
+    if summary.prose and in_step and scope.hidden.isdisjoint(summary.prose_lines):
         yield Item("summary", summary.prose)
-        return
+        left_out = scope.hidden.union(summary.prose_lines)
     for pick in reversed(summary.picks):
-        if pick["line"] not in scope.hidden:
+        if pick["line"] not in left_out:
             at = datetime.fromisoformat(pick["at"])
             label = _stamp(audience, at) + _speaker(audience, pick["role"], pick["companion"])
             yield Item("summary", pick["text"], label, at, line=pick["line"], source={"message": pick["message"]})

@@ -1,5 +1,6 @@
 """A worker's step: from the person's lines to their memories."""
 
+import time
 from collections.abc import Sequence
 
 from django.conf import settings
@@ -10,10 +11,13 @@ from companions.conversations.models import Message
 from companions.conversations.pending import pending_lines
 from companions.language.echo import without_context
 from companions.language.encoder import get_encoder
-from companions.language.facts import extract_facts, judge
+from companions.language.facts import Fact, Verdict, extract_facts, judge
+from companions.language.llm import extraction as llm_extraction
+from companions.language.llm.comparison import judge_with
 from companions.memories.joining import Statement, apply_joins, plan_joins
 from companions.memories.tombstones import Graveyard
 from memory_admin.erasure.lines import withhold
+from memory_admin.work.llm import model_for_work
 
 BATCH = 64
 BATCH_CHARACTERS = 60_000
@@ -21,11 +25,26 @@ BATCH_CHARACTERS = 60_000
 
 def learn(person: Person, limit: int | None = None) -> bool:
     """Waits while the switch is off: lines from before are learnt once it is on again."""
-    lines = _next_lines(person, limit or BATCH) if person.memory_enabled else []
+    model = model_for_work(person)
+    if model and model.resting:
+        model = None
+    # With a model, a batch is one call's worth, so that the other steps and other people get their turn.
+    most, characters = (llm_extraction.MESSAGES, llm_extraction.CHARACTERS) if model else (BATCH, BATCH_CHARACTERS)
+    lines = _next_lines(person, limit or most, characters) if person.memory_enabled else []
     if not lines:
         return False
     encoder = get_encoder(settings.ENCODER)
-    found = extract_facts([without_context(line.text) for line in lines], encoder)
+    texts = [without_context(line.text) for line in lines]
+    if model:
+        found = [one.facts for one in llm_extraction.extract_with(model, texts, encoder)]
+    else:
+        found = extract_facts(texts, encoder)
+    asking_until = time.monotonic() + settings.LEASE_SECONDS / 2
+
+    def compare(new: Fact, known: Sequence[Fact]) -> Sequence[Verdict]:
+        if model and time.monotonic() < asking_until:
+            return judge_with(model, new, known, encoder)
+        return judge(new, known, encoder)
 
     graveyard = Graveyard(person)
     statements, buried = [], set()
@@ -35,7 +54,7 @@ def learn(person: Person, limit: int | None = None) -> bool:
                 buried.add(line.pk)
             else:
                 statements.append(Statement(fact, line.at, message=line, metadata=line.metadata))
-    plan = plan_joins(person, statements, lambda new, known: judge(new, known, encoder))
+    plan = plan_joins(person, statements, compare)
 
     with unchanged(person):
         # If a worker whose lease ran out got here first, its result stands.
@@ -46,11 +65,11 @@ def learn(person: Person, limit: int | None = None) -> bool:
     return True
 
 
-def _next_lines(person: Person, limit: int) -> Sequence[Message]:
+def _next_lines(person: Person, limit: int, characters: int) -> Sequence[Message]:
     lines: list[Message] = []
     size = 0
     for line in pending_lines(person, "to_learn").select_related("session", "conversation")[:limit]:
-        if lines and (size > BATCH_CHARACTERS or line.imported != lines[0].imported):
+        if lines and (size + len(line.text) > characters or line.imported != lines[0].imported):
             break
         lines.append(line)
         size += len(line.text)

@@ -24,6 +24,7 @@ from memory_admin.work import queue
 from memory_admin.work.isolation import isolating
 from memory_admin.work.learning import learn
 from memory_admin.work.models import Job
+from memory_admin.work.writing import write_prose
 
 log = logging.getLogger(__name__)
 
@@ -65,6 +66,7 @@ def _steps(job: Job) -> Iterator[Callable[[Person], bool]]:
     yield digest
     yield associations.catch_up
     yield lambda person: _pass(job)
+    yield write_prose
 
 
 def _run_round(job: Job) -> None:

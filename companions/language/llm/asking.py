@@ -1,10 +1,10 @@
 """One task for the model: retried, put in the dialect that its server takes, and skipped while the server is down."""
 
 import json
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from time import monotonic, sleep
 from typing import Any
 
 from companions.language.llm.client import Endpoint, sync_client
@@ -89,11 +89,11 @@ class Model:
 
     @property
     def resting(self) -> bool:
-        return time.monotonic() < state_of(self.endpoint).resting_until
+        return monotonic() < state_of(self.endpoint).resting_until
 
-    def write(self, task: Task, data: object) -> str:
-        text: str = self._ask(task, data, lambda answer: answer or None)
-        return text
+    def write(self, task: Task, data: object, sound: Callable[[str], bool]) -> str:
+        text: str = self._ask(task, data, lambda answer: answer if answer and sound(answer) else None)
+        return " ".join(text.split())
 
     def items(self, task: Task, data: object) -> list[dict[str, Any]]:
         items: list[dict[str, Any]] = self._ask(task, data, lambda answer: find_list(answer, task.key))
@@ -112,7 +112,7 @@ class Model:
         except Trouble as trouble:
             if trouble.kind in OUTAGES:
                 state.outage = Trouble(trouble.kind, status=trouble.status)
-                state.resting_until = time.monotonic() + min(max(trouble.retry_after or 0, COOL_OFF), LONGEST_COOL_OFF)
+                state.resting_until = monotonic() + min(max(trouble.retry_after or 0, COOL_OFF), LONGEST_COOL_OFF)
             self.on_trouble(trouble)
             raise
 
@@ -137,7 +137,7 @@ class Model:
                     raise
                 max_tokens *= 2 if trouble.kind == "cut_off" else 1
             self.before_waiting(pause)
-            time.sleep(pause)
+            sleep(pause)
 
     def _pause(self, trouble: Trouble, failures: int) -> float | None:
         """Before the next attempt, or None if there is to be none."""

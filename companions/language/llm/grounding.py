@@ -20,9 +20,13 @@ def is_quoted(quote: str, source: str) -> bool:
     return bool(stems(quote)) and f"{edge}{words}{edge}" in f" {plain(source)} "
 
 
+def numbers(text: str) -> set[str]:
+    return set(re.findall(r"\d+", text))
+
+
 def specifics(text: str) -> set[str]:
     """Its numbers, and the words that have a capital without starting a sentence."""
-    found = set(re.findall(r"\d+", text))
+    found = numbers(text)
     for sentence in sentences(text):
         first = _WORD.search(sentence)
         names = [

@@ -1,4 +1,4 @@
-"""Short texts by the model. Each is "" or None if it does not keep to what the model was given."""
+"""Short texts by the model. One that does not keep to what the model was given is `Trouble`, like no answer."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -44,21 +44,26 @@ class Proposal:
 
 
 def summarize(model: Model, lines: Sequence[Said]) -> str:
-    text = model.write(SUMMARY, {"lines": _as_data(lines)})
-    return _checked(text, "\n".join(f"{speaker}: {said}" for speaker, said in lines), share=0.3, limit=900)
+    source = "\n".join(f"{speaker}: {said}" for speaker, said in lines)
+    return model.write(SUMMARY, {"lines": _as_data(lines)}, lambda text: _sound(text, source, share=0.3, limit=900))
 
 
 def write_profile(model: Model, facts: Sequence[str]) -> str:
     """It stands in for the facts in a context, so it must hold each of them too."""
     source = "\n".join(facts)
-    text = _checked(model.write(PROFILE, {"facts": facts}), source, share=0.6, limit=200 + 2 * len(source))
-    return text if all(keeps_to(fact, text, share=0.6) for fact in facts) else ""
+
+    def sound(text: str) -> bool:
+        complete = all(keeps_to(fact, text, share=0.6) for fact in facts)
+        return complete and _sound(text, source, share=0.6, limit=200 + 2 * len(source))
+
+    return model.write(PROFILE, {"facts": facts}, sound)
 
 
 def write_first(model: Model, *, instructions: str, memories: Sequence[str], language: str) -> str:
     task = Task(OPENER.format(instructions=instructions, language=LANGUAGES.get(language, "English")))
     # A greeting is mostly new words, so only its names and numbers are held to the source.
-    return _checked(model.write(task, {"said": memories}), "\n".join([instructions, *memories]), share=0, limit=700)
+    source = "\n".join([instructions, *memories])
+    return model.write(task, {"said": memories}, lambda text: _sound(text, source, share=0, limit=700))
 
 
 def propose_note(model: Model, lines: Sequence[Said], kept: Sequence[str]) -> Proposal | None:
@@ -73,7 +78,6 @@ def _as_data(lines: Sequence[Said]) -> list[dict[str, str]]:
     return [{"speaker": speaker, "text": text} for speaker, text in lines]
 
 
-def _checked(text: str, source: str, *, share: float, limit: int) -> str:
-    text = " ".join(text.split())
+def _sound(text: str, source: str, *, share: float, limit: int) -> bool:
     is_prose = len(text) <= limit and not text.startswith(("{", "[", "```"))
-    return text if is_prose and keeps_to(text, source, share=share) and not holds_secret(text) else ""
+    return is_prose and keeps_to(text, source, share=share) and not holds_secret(text)
