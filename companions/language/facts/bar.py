@@ -31,7 +31,7 @@ def bar(clause: Clause, wording: Wording, frame: Frame, category: str, *, messag
         height += 1.0
     if chatty and loose and wording.match("episode"):
         height += 2.0
-    if wording.match("question") or _points_elsewhere(wording, frame):
+    if (wording.match("question") and not wording.search("tag")) or _points_elsewhere(wording, frame):
         height += 3.0
     if category == "style":
         known = any(rule.pattern.search(wording.plain) for rule in wording.language.style if not rule.needs)
@@ -43,6 +43,8 @@ def bar(clause: Clause, wording: Wording, frame: Frame, category: str, *, messag
         height += 2.0 if len(wording.words) <= 8 else 5.0
     if category != "style" and clause.follows_from and loose:
         height += 1.5
+    if frame.changed and not chatty and (not loose or frame.main.attribute in ("any", "switch")):
+        height -= 1.0  # missing a change leaves a stale memory standing
     if personal and frame.main.attribute in _PERSONAL_CLAIMS and not frame.past:
         height -= 0.8
     return height
@@ -52,11 +54,5 @@ def _points_elsewhere(wording: Wording, frame: Frame) -> bool:
     """ "I'm really into them" means nothing without the line before."""
     if frame.main.attribute != "like":
         return False
-    phrase = wording.plain.partition(" ,")[0]
-    vague = wording.search("vague", 1, len(phrase))
-    return (
-        bool(vague)
-        and len(wording.keys_in(vague.end(), len(phrase))) <= (vague[0] not in ("it", "them", "ca"))
-        and (len(wording.keys_in(0, vague.start())) <= 1)
-        and not wording.search("change")
-    )
+    vague = wording.search("vague", 1)
+    return vague is not None and len(wording.keys_in(0, vague.start())) <= 1 and not frame.names

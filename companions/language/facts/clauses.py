@@ -187,7 +187,9 @@ def _clause(sentence: Wording, piece: _Piece, number: int) -> Clause | None:
     if text.count("(") != text.count(")"):
         text = text.rstrip("()") + ")" if "(" in text.rstrip("()") else text.replace(")", "").rstrip("( ")
     asks = False
-    if "?" in sentence.text[-4:]:
+    if "?" in sentence.text[-4:] and sentence.search("tag"):
+        text = text.rstrip("?! ")
+    elif "?" in sentence.text[-4:]:
         if (sentence.match("question", start) and not prefix) or not sentence.plain[:start].strip(", "):
             asks = last or bool(sentence.match("question", start))
         elif last and sentence.text.startswith("¿"):

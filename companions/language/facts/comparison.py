@@ -6,6 +6,7 @@ from enum import Enum
 import numpy as np
 
 from companions.language.encoder import Encoder
+from companions.language.facts.arbiter import arbitrate
 from companions.language.facts.conflicts import conflict, same_subject
 from companions.language.facts.frames import SELF, Fact, Frame
 from companions.language.facts.rivals import SINGLE
@@ -14,6 +15,7 @@ from companions.language.facts.values import Matcher
 from companions.language.terms import fold
 
 _NEAREST = 6
+_FAINT = 0.25
 _RELATED = 0.45
 _WORTH_ASKING = 0.6
 # Claims that can clash without sharing an attribute or a word.
@@ -36,10 +38,10 @@ class Verdict(Enum):
 def judge(new: Fact, known: Sequence[Fact], encoder: Encoder | None) -> list[Verdict]:
     """How `new` stands to each known fact."""
     cosines = _cosines(new, known)
-    nearest = {int(index) for index in np.argsort(-cosines)[:_NEAREST] if cosines[index] >= _RELATED}
+    nearest = {int(index) for index in np.argsort(-cosines)[:_NEAREST] if cosines[index] >= _FAINT}
     text, cues = _bare(new.text), _cues(new.frame)
     single = {claim.attribute for claim in new.frame.claims} & SINGLE
-    matcher = Matcher(encoder)
+    vectors: dict[str, np.ndarray] = {}
     verdicts = []
     for index, fact in enumerate(known):
         if fact.text == new.text or (text and abs(len(fact.text) - len(text)) < 8 and _bare(fact.text) == text):
@@ -47,27 +49,27 @@ def judge(new: Fact, known: Sequence[Fact], encoder: Encoder | None) -> list[Ver
         elif index in nearest or not cues.isdisjoint(_cues(fact.frame)):
             # Only rivals and the nearest few are worth the encoder's time.
             rival = fact.frame.subject == new.frame.subject and any(c.attribute in single for c in fact.frame.claims)
-            matcher.encoder = encoder if index in nearest or rival else None
-            matcher.across_languages = new.frame.language != fact.frame.language
-            matcher.names = frozenset(new.frame.names + fact.frame.names)
-            verdicts.append(_compare(new, fact, float(cosines[index]), matcher))
+            matcher = Matcher(new, fact, float(cosines[index]), encoder if index in nearest or rival else None, vectors)
+            verdicts.append(_compare(new, fact, matcher))
         else:
             verdicts.append(Verdict.BOTH)
     return verdicts
 
 
-def _compare(one: Fact, other: Fact, cosine: float, matcher: Matcher) -> Verdict:
-    a, b = one.frame, other.frame
+def _compare(one: Fact, other: Fact, matcher: Matcher) -> Verdict:
+    a, b, cosine = one.frame, other.frame, matcher.cosine
     if a.past != b.past:
         # "I used to smoke" ends "I smoke", and says nothing of anything else.
         ended = (a if a.past else b).changed and not (a.listed and b.listed) and same_subject(a, b)
-        return Verdict.REPLACES if ended and say_the_same(a, b, 0.0, matcher) else Verdict.BOTH
+        return Verdict.REPLACES if ended and say_the_same(a, b, matcher) else Verdict.BOTH
     if not a.past and not (a.listed and b.listed) and conflict(one, other, matcher):
         return Verdict.REPLACES
     if not same_subject(a, b):
         return Verdict.SAME if same_partner(a, b) or same_partner(b, a) else Verdict.BOTH
-    if say_the_same(a, b, cosine, matcher):
+    if say_the_same(a, b, matcher):
         return Verdict.SAME
+    if label := arbitrate(matcher):
+        return Verdict(label)
     return Verdict.UNSURE if _doubtful(a, b, cosine) else Verdict.BOTH
 
 

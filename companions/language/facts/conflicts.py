@@ -23,8 +23,8 @@ _ENDABLE = frozenset(
 ) | {""}
 _OWNED = frozenset({"own", "car", "phone", "system", "use", "switch"})
 _TRADE_ENDINGS = tuple(
-    """ologist ician ist smith keeper maker worker officer operator assistant ologo ologa ero era dor dora ologue iste
-    icien icienne ier iere teur trice""".split()
+    """ologist ician smith keeper maker worker officer operator assistant ologo ologa ologue
+    icien icienne""".split()
 )
 
 
@@ -56,13 +56,16 @@ def conflict(one: Fact, other: Fact, matcher: Matcher) -> bool:
 
 
 def _sides(fact: Fact) -> list[Side]:
-    return [Side(_as_job(claim) if fact.category == "identity" else claim, fact.frame) for claim in fact.frame.claims]
+    return [
+        Side(_as_job(claim, fact.frame.changed) if fact.category == "identity" else claim, fact.frame)
+        for claim in fact.frame.claims
+    ]
 
 
-def _as_job(claim: Claim) -> Claim:
-    """A trade that the table of concepts lacks still shows by its ending: "I'm a locksmith"."""
+def _as_job(claim: Claim, changed: bool) -> Claim:
+    """A trade that the table of concepts lacks still shows by its ending, or by "now": "I'm a farrier now"."""
     unknown = claim.attribute == "role" and 0 < len(claim.value) < 3 and not any(map(kind_of, claim.value))
-    if unknown and any(key.endswith(_TRADE_ENDINGS) and len(key) > 6 for key in claim.value):
+    if unknown and (changed or any(key.endswith(_TRADE_ENDINGS) for key in claim.value)):
         return Claim("job", claim.value, claim.positive)
     return claim
 
@@ -106,6 +109,8 @@ def _denies(denial: Side, holding: Side, matcher: Matcher) -> bool:
         )
         return opposed and matcher.equal(denied.value, held.value)
     if attributes == {"consume"} and set(held.value) & _INCLUDES.get("".join(denied.value), set()):
+        return True
+    if (denied.attribute, denied.value) == ("employment", ("employed",)) and held.attribute == "employer":
         return True
     if denied.attribute == "any" or (denied.attribute in _OWNED | {"", "consume", "plays"} and denial.frame.changed):
         return held.attribute in _ENDABLE and _ends(denied, holding, matcher)

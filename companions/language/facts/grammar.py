@@ -47,6 +47,8 @@ def read(wording: Wording) -> Frame:
     claims = [claim for reading in readings for claim in reading.claims]
     if kind_of(subject.key) in ("kin", "pet"):
         claims = _about_relative(wording, subject, claims, keys)
+    elif claims and claims[0].attribute == "children":
+        subject, claims, keys = Subject("#child"), [replace(claims[0], attribute="exists")], claims[0].value
     return Frame(
         subject=subject.key,
         who=subject.who,
@@ -74,6 +76,9 @@ def read_style(wording: Wording, frame: Frame) -> Frame:
             refused = bool(wording.search("refusal", phrase_start, match.start()))
             claims.append(Claim("style." + rule.attribute, value, refused == rule.denies))
             spent.append(match.span())
+    # "No long texts, get to the point" asks for one thing.
+    wanted = {claim.attribute for claim in claims if claim.positive and claim.value}
+    claims = [claim for claim in claims if claim.positive or claim.attribute not in wanted]
     if not claims:
         keys = _distinct(key for key in wording.keys if not wording.match("refusal", key.start))
         return replace(frame, subject=SELF, claims=(Claim("", keys, not wording.search("refusal")),), keys=keys)
@@ -106,11 +111,16 @@ def _is_subject(wording: Wording, key: Key) -> bool:
     if "," in wording.plain[: key.start] and wording.search("speaker", 0, key.start):
         return False
     if not wording.search("speaker", 0, key.start):
+        if index == 0 and kind_of(key.key) == "pet" and wording.search("first_person"):
+            return bool(wording.search("naming"))  # "cats give me hives"
         return index == 0 or bool(wording.search("possessive", near, key.start) or wording.search("have", 0, key.start))
     # "I have a sister" and "I'm a father of two" introduce someone; "I live with my sister" is about the speaker.
     have = wording.search("have", near, key.start)
     if not have or wording.search("possessive", have.end(), key.start):
         return False
+    between = {kind_of(other.key) for other in wording.keys_in(have.end(), key.start)}
+    if not between <= {"", "number", "colour", "nation", "pet", "kin"} and not wording.search("naming"):
+        return False  # "j'ai peur des chiens"
     return all(
         kind_of(other.key) in ("kin", "number") or other.start >= have.start()
         for other in wording.keys_in(0, key.start)
@@ -120,9 +130,12 @@ def _is_subject(wording: Wording, key: Key) -> bool:
 def _relative(wording: Wording, key: Key) -> Subject:
     before = wording.offsets[max(0, wording.index(key.start) - 1)]
     after = wording.offsets[min(len(wording.words), wording.index(key.end) + 1)] - 1
-    who = [match[0] for match in [wording.search("qualifier", before, after)] if match]
-    who += _relative_name(wording, key)
-    return Subject(key.key, tuple(who), (key.start, key.end))
+    names = _relative_name(wording, key)
+    which = wording.search("qualifier", before, key.start) or wording.search("qualifier", key.end, after)
+    if not which:
+        return Subject(key.key, tuple(names), (key.start, key.end))
+    rank = next((rank for rank in ("older", "younger") if group(which, rank)), which[0])
+    return Subject(key.key, (rank, *names), (min(key.start, which.start()), max(key.end, which.end())))
 
 
 def _relative_name(wording: Wording, relative: Key) -> list[str]:
@@ -138,6 +151,7 @@ def _relative_name(wording: Wording, relative: Key) -> list[str]:
         linked = all(wording.language.patterns["link"].fullmatch(word) for word in between)
         bare = len(others) == 1 and partner_or_pet and not kind_of(key.key) and (key.start == 0 or not between)
         opens = key.start == 0 and between and wording.is_capitalised(0) and not kind_of(key.key)
+        bare = bare and key.key not in wording.language.vocabulary
         if linked and (key.is_name or opens or (bare and wording.search("possessive"))):
             return [_spelt(wording, key)]
     return []
@@ -228,6 +242,15 @@ def _refine(rule: Rule, wording: Wording, keys: list[Key], span: tuple[int, int]
         return "home" if kinds & {"place", "nation"} else "switch", value
     if attribute == "role" and kinds == {"pastime"}:
         return "plays", value
+    if attribute == "switch" and kinds == {"subject"}:
+        return "study", value
+    if (
+        attribute == "role"
+        and value
+        and set(value[:1]) <= {"#mother", "#father", "#parent"}
+        and kinds == {"kin", "number"}
+    ):
+        return "children", tuple(key for key in value if kind_of(key) == "number")
     if attribute == "study" and kinds == {"nation"}:
         return "learning", value
     if attribute == "study":
@@ -240,7 +263,7 @@ def _refine(rule: Rule, wording: Wording, keys: list[Key], span: tuple[int, int]
         if kinds & _SOFTWARE:
             return "switch", value
         return "dwelling", _distinct(wording.keys_in(*span))
-    if attribute == "employer" and kinds & {"time", "number"}:
+    if attribute == "employer" and (kinds & {"time", "number"} or kinds <= {"place", "nation"}):
         return "", value
     return attribute, value
 

@@ -16,7 +16,9 @@ class Side(NamedTuple):
 
 
 _STYLES = frozenset("style." + name for name in "length register units layout candour language".split())
-_STATES = _STYLES | frozenset("status employment diet faith tenure shift workplace household pronouns".split())
+_STATES = _STYLES | frozenset(
+    "status employment diet faith tenure hours schooling shift workplace household pronouns".split()
+)
 _NUMERIC = frozenset({"age", "measure", "birthday"})
 _NAMED = frozenset("home job employer car phone timezone favourite".split())
 # One can have two of these at once, so it takes "now" or "switched" for one to displace the other.
@@ -26,14 +28,15 @@ SINGLE = _STATES | _NUMERIC | _NAMED | _WHEN_CHANGED | {"name", "nickname", "swi
 _COMPATIBLE = [
     set(pair.split())
     for pair in (
-        "divorced single", "divorced dating", "widowed single", "widowed dating", "dating engaged", "retired unemployed",
+        "divorced single", "divorced dating", "widowed single", "widowed dating", "retired unemployed",
         "#christian #catholic", "#christian #protestant", "#christian #mormon", "#atheist #agnostic", "#atheist #jewish",
         "#atheist #buddhist",
     )
 ]  # fmt: skip
-_BROAD_JOBS = frozenset({"#manager", "#director", "#consultant", "#researcher", "#technician", "#driver"})
+_BROAD_JOBS = frozenset({"#manager", "#director", "#consultant", "#researcher", "#technician", "#driver", "#engineer"})
 _SWITCHED_KINDS = ("editor", "browser", "notebook", "database", "indent")
-_RELATED_PLACES = 0.55
+_RELATED_PLACES = 0.3
+_UNRELATED_VALUES = 0.55
 _RELATED_VALUES = 0.72
 
 
@@ -120,7 +123,7 @@ def _different_things(x: Side, y: Side, matcher: Matcher) -> bool:
         return changed
     if attribute == "home" and bool(x.of_kind("nation")) != bool(y.of_kind("nation")):
         # Lisbon is in Portugal, which only the encoder knows.
-        return matcher.encoder is not None and matcher.closeness(a, b) < _RELATED_PLACES
+        return matcher.encoder is not None and matcher.closeness(a, b) < _RELATED_PLACES * (1 + changed)
     if attribute in ("employer", "car", "phone") and not changed:
         described = [any(kind_of(key) in ("thing", "colour") for key in side.claim.value) for side in (x, y)]
         makes = [bool(side.of_kind("carmake", "device")) for side in (x, y)]
@@ -132,4 +135,8 @@ def _different_things(x: Side, y: Side, matcher: Matcher) -> bool:
         return True
     if matcher.encoder is None:
         return all(named) or not matcher.across_languages
-    return matcher.closeness(a, b) < _RELATED_VALUES
+    if changed or all(named):
+        return matcher.closeness(a, b) < _RELATED_VALUES
+    # The encoder is poor at rare words, so a low cosine is no proof that one does not translate the other.
+    unknown = matcher.across_languages and not any(map(kind_of, a + b))
+    return not unknown and max(matcher.closeness(a, b), matcher.cosine - 0.1) < _UNRELATED_VALUES

@@ -14,22 +14,16 @@ _FAMILIES = {
 _COMPLETE = frozenset(
     "name age home origin job diet employment allergy speaks faith favourite birthday study tenure".split()
 )
-_UNREAD = frozenset({"", "role", "project", "property", "own", "use"})
 # Verbs that go without saying once their object is there: "writing a novel" is "working on a novel".
-_IMPLIED = frozenset({"#writing", "#building", "#buy", "#training", "#running", "#work", "#answer", "#launching"})
-_PARAPHRASE = 0.85
-_LOOSE_PARAPHRASE = 0.7
-_NEAR_WORDS = 0.65
+IMPLIED = frozenset({"#writing", "#building", "#buy", "#training", "#running", "#work", "#answer", "#launching"})
 
 
-def say_the_same(a: Frame, b: Frame, cosine: float, matcher: Matcher) -> bool:
+def say_the_same(a: Frame, b: Frame, matcher: Matcher) -> bool:
     """For two frames about the same subject."""
     if not a.claims or not b.claims:
         return False
     pairs = [[_same_claim(x, y, a, b, matcher) for y in _stated(b)] for x in _stated(a)]
-    if all(map(any, pairs)) and all(map(any, zip(*pairs, strict=True))):
-        return True
-    return _paraphrase(a, b, cosine, matcher)
+    return all(map(any, pairs)) and all(map(any, zip(*pairs, strict=True)))
 
 
 def same_partner(a: Frame, b: Frame) -> bool:
@@ -40,20 +34,24 @@ def same_partner(a: Frame, b: Frame) -> bool:
     return a.main == Claim("status", (status,)) and b.main.positive and a.keys == b.who
 
 
+def family_of(claim: Claim) -> str:
+    return _FAMILIES.get(claim.attribute, claim.attribute)
+
+
 def _stated(frame: Frame) -> list[Claim]:
     """The claims, less the value that a move left behind."""
     return [frame.main, *(claim for claim in frame.claims[1:] if claim.attribute != "any")]
 
 
 def _same_claim(x: Claim, y: Claim, a: Frame, b: Frame, matcher: Matcher) -> bool:
-    family = _FAMILIES.get(x.attribute, x.attribute)
-    if x.positive != y.positive or family != _FAMILIES.get(y.attribute, y.attribute):
+    family = family_of(x)
+    if x.positive != y.positive or family != family_of(y):
         return False
     if not matcher.equal(x.topic, y.topic):
         return False
     if family == "name":
         return x.value == y.value
-    only_a, only_b = _differences(a, b, matcher)
+    only_a, only_b = differences(a, b, matcher)
     if family == "exists":
         counts = {claim.value or ("1",) for claim in (x, y)}
         return len(counts) == 1 and bool(a.who) == bool(b.who) and not (only_a and only_b and not a.who)
@@ -76,7 +74,7 @@ def _one_is_fuller(x: Claim, y: Claim, matcher: Matcher) -> bool:
     extra = extras[0] + extras[1]
     attributes = {x.attribute, y.attribute}
     if attributes <= {"", "project"}:
-        return not all(extras) and set(extra) <= _IMPLIED
+        return not all(extras) and set(extra) <= IMPLIED
     if all(extras):
         return False
     if attributes & {"car", "phone"}:
@@ -92,25 +90,5 @@ def _one_is_fuller(x: Claim, y: Claim, matcher: Matcher) -> bool:
     return attributes == {"measure"} and not any(kind_of(key) == "number" for key in extra)
 
 
-def _paraphrase(a: Frame, b: Frame, cosine: float, matcher: Matcher) -> bool:
-    """Wording that the grammar does not know can still be the same, if the encoder agrees and no word objects."""
-    if cosine < _LOOSE_PARAPHRASE or a.main.positive != b.main.positive or len(a.claims) + len(b.claims) > 2:
-        return False
-    unread = [frame.main.attribute in _UNREAD for frame in (a, b)]
-    if not any(unread):
-        return False
-    only_a, only_b = _differences(a, b, matcher)
-    if any(key in matcher.names or (kind_of(key) and key not in _IMPLIED) for key in only_a + only_b):
-        return False
-    if not only_a and not only_b:
-        return all(unread) or cosine >= _PARAPHRASE
-    if cosine < _PARAPHRASE or max(len(only_a), len(only_b)) > 2:
-        return False
-    if only_a and only_b:
-        return matcher.closeness(only_a, only_b) >= _NEAR_WORDS
-    # The words left over may be the unread side's way of saying what the other's claim says.
-    return unread == [bool(only_a), bool(only_b)] and "#work" not in only_a + only_b
-
-
-def _differences(a: Frame, b: Frame, matcher: Matcher) -> tuple[list[str], list[str]]:
+def differences(a: Frame, b: Frame, matcher: Matcher) -> tuple[list[str], list[str]]:
     return matcher.missing(a.keys, b.all_keys), matcher.missing(b.keys, a.all_keys)

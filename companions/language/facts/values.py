@@ -2,32 +2,41 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from difflib import SequenceMatcher
+from functools import cached_property
 
 import numpy as np
 
 from companions.language.encoder import Encoder
 from companions.language.facts.concepts import kind_of
+from companions.language.facts.frames import Fact
+from companions.language.facts.language import languages
+from companions.language.facts.wording import Wording
 
 Keys = Sequence[str]
 
 _ENDING = re.compile(r"(?<=\w{4})(?:ing|ed|ando|iendo|[aei]r|[aeo]?s|[aeox])$|(?<=\w{3})s$")
 # Words that only say what sort of thing the value is: "jazz music" is jazz.
 _GENERIC = frozenset({"#music", "#food", "#film", "#book", "#novel", "#project", "#business", "#city", "#colour"})
+_LONGEST_TEXT = 1000
 _COGNATE = 0.8
 _SYNONYM = 0.88
 _TRANSLATION = 0.8
 
 
-@dataclass(slots=True)
 class Matcher:
-    """Compares the values of one fact with those of others. Its vectors last no longer than that."""
+    """Compares the values of two facts."""
 
-    encoder: Encoder | None
-    across_languages: bool = False
-    names: frozenset[str] = frozenset()
-    _vectors: dict[str, np.ndarray] = field(default_factory=dict)
+    def __init__(
+        self, one: Fact, other: Fact, cosine: float, encoder: Encoder | None, vectors: dict[str, np.ndarray]
+    ) -> None:
+        """`vectors` spares the encoder a second look at a value; the caller decides how long it lives."""
+        self.facts = one, other
+        self.cosine = cosine
+        self.encoder = encoder
+        self.across_languages = one.frame.language != other.frame.language
+        self.names = frozenset(one.frame.names + other.frame.names)
+        self._vectors = vectors
 
     def alike(self, one: str, other: str) -> bool:
         if one == other:
@@ -36,7 +45,7 @@ class Matcher:
             return False
         if one in self.names and other in self.names and not self.across_languages:
             return False
-        one, other = root(one), root(other)
+        one, other = _root(one), _root(other)
         if one == other:
             return True
         if not self.across_languages or one[:2] != other[:2] or min(len(one), len(other)) < 5:
@@ -46,7 +55,9 @@ class Matcher:
     def missing(self, keys: Keys, others: Keys) -> list[str]:
         """Those of `keys` that have no match among `others`."""
         left = [key for key in keys if not any(self.alike(key, other) for other in others)]
-        return [key for key in left if key not in _GENERIC] if len(left) < len(keys) else left
+        if len(left) == len(keys) or not _GENERIC.isdisjoint(set(others) - set(keys)):
+            return left
+        return [key for key in left if key not in _GENERIC]
 
     def overlap(self, one: Keys, other: Keys) -> bool:
         return any(self.alike(a, b) for a in one for b in other if a not in _GENERIC)
@@ -56,6 +67,9 @@ class Matcher:
         if not only_one or not only_other:
             return not only_one and not only_other
         if self.contrast(only_one, only_other) or abs(len(only_one) - len(only_other)) > 1:
+            return False
+        # The encoder takes words that start alike for kin: "poires", "poireaux".
+        if not self.across_languages and only_one[0][:4] == only_other[0][:4]:
             return False
         return self.closeness(only_one, only_other) >= (_TRANSLATION if self.across_languages else _SYNONYM)
 
@@ -75,12 +89,24 @@ class Matcher:
         """The cosine of the two values' vectors; 0 with no encoder."""
         if self.encoder is None:
             return 0.0
-        texts = [" ".join(key.lstrip("#") for key in keys) for keys in (one, other)]
+        texts = [" ".join(self._typed.get(key, key.lstrip("#")) for key in keys) for keys in (one, other)]
         if new := [text for text in dict.fromkeys(texts) if text not in self._vectors]:
             self._vectors.update(zip(new, self.encoder.encode(new), strict=True))
         return float(self._vectors[texts[0]] @ self._vectors[texts[1]])
 
+    @cached_property
+    def _typed(self) -> dict[str, str]:
+        """The keys as they were typed: the encoder knows "Lisbon" much better than "lisbon"."""
+        typed: dict[str, str] = {}
+        for fact in self.facts:
+            wording = Wording(fact.text[:_LONGEST_TEXT], languages().get(fact.frame.language))
+            for key in wording.keys:
+                word = wording.typed(key.start, key.end)
+                word = word.title() if key.is_name or kind_of(key.key) in ("place", "nation") else word.lower()
+                typed[key.key] = min(word, typed.get(key.key, word))
+        return typed
 
-def root(key: str) -> str:
+
+def _root(key: str) -> str:
     """A word without its plural, gender or verb ending, in any of the three languages."""
     return _ENDING.sub("", key.lstrip("#"), count=1)
