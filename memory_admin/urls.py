@@ -1,6 +1,6 @@
-from django.contrib import admin
 from django.urls import include, path
 
+from memory_admin import admin
 from memory_admin.api.app import api
 
 urlpatterns = [
@@ -19,6 +19,8 @@ urlpatterns = [
     path("", include("memory_admin.pages.associations")),
     path("", include("memory_admin.pages.imports")),
     path("", include("memory_admin.pages.connect")),
+    path("", include("memory_admin.pages.organization")),
+    path("collective/", include("collective.screen.urls")),
     path("v1/", include("memory_admin.proxy.routes")),
     path("mem0/", include("memory_admin.mem0.routes")),
     path("admin/", admin.site.urls),

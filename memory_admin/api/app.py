@@ -12,7 +12,17 @@ from ninja.renderers import BaseRenderer
 from pydantic_core import to_json
 
 from companions.errors import Refusal, TooMany
-from memory_admin.api import associations, collective, companions, context, log, memories, people, transfer
+from memory_admin.api import (
+    associations,
+    collective,
+    companions,
+    context,
+    log,
+    memories,
+    organization,
+    people,
+    transfer,
+)
 from memory_admin.api.base import KeyAuth
 
 DESCRIPTION = """
@@ -41,7 +51,7 @@ api = NinjaAPI(
     urls_namespace="api",
     docs=Swagger(settings={"validatorUrl": None}),
 )
-for module in (log, context, memories, collective, people, companions, associations, transfer):
+for module in (log, context, memories, collective, people, organization, companions, associations, transfer):
     api.add_router("", module.router)
 
 

@@ -1,0 +1,75 @@
+"""The site, and what every one of its pages is held to."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.utils.translation import gettext_lazy as _
+
+from companions.accounts.validation import UNSTORABLE
+from companions.errors import Forbidden
+
+SECTIONS = {
+    "accounts": _("Organizations and people"),
+    "conversations": _("Companions"),
+    "collective": _("Collective memory of your organization"),
+    "work": _("Failed work"),
+}
+
+
+class StaffSite(admin.AdminSite):
+    site_header = site_title = _("Memory Admin staff")
+    index_title = _("Administration")
+
+    def login(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        """There is one sign-in page, and one limit on guesses."""
+        if self.has_permission(request):
+            return redirect("admin:index")
+        if request.user.is_authenticated:
+            raise Forbidden(str(_("This page is for the staff of this server.")))
+        back = request.GET.get("next", "")
+        return redirect_to_login(back if url_has_allowed_host_and_scheme(back, None) else reverse("admin:index"))
+
+    def password_change(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        return redirect("account")
+
+    def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[Any]:
+        apps = {app["app_label"]: app for app in super().get_app_list(request, app_label)}
+        return [{**apps[label], "name": name} for label, name in SECTIONS.items() if label in apps]
+
+
+site = StaffSite()
+
+
+class StaffAdmin(admin.ModelAdmin):
+    """Read-only until a page says otherwise."""
+
+    show_facets = admin.ShowFacets.NEVER
+    show_full_result_count = False
+    list_per_page = 50
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
+        """Django would filter by any column, and `?text__contains=` would tell what the page does not show."""
+        filters = [entry[0] if isinstance(entry, tuple) else entry for entry in self.list_filter]
+        return lookup.split("__")[0] in filters and self._plain(lookup) and not UNSTORABLE.search(value)
+
+    @staticmethod
+    def _plain(lookup: str) -> bool:
+        return lookup.partition("__")[2] in ("exact", "id__exact", "gte", "lt", "isempty")
+
+    @admin.display(description=_("user id"))
+    def user(self, row: Any) -> str | None:
+        return row.person and row.person.user_id
