@@ -7,6 +7,7 @@ to notice a client that leaves mid-reply goes to the ASGI handler.
 
 import os
 import re
+from contextlib import AsyncExitStack
 from typing import Any
 from urllib.parse import unquote
 
@@ -23,12 +24,19 @@ IDS_IN_PATH = ("/api/", "/mem0/")
 threaded: Any = WSGIMiddleware(get_wsgi_application(), workers=THREADS)  # type: ignore[arg-type]
 asynchronous = get_asgi_application()
 
+from memory_admin.mcp import http as mcp  # noqa: E402 (these need the models, which the handlers above load)
+from memory_admin.proxy.routes import LEAVING  # noqa: E402
+
 
 async def application(scope: dict[str, Any], receive: Any, send: Any) -> None:
     path = scope.get("path", "")
+    if path in ("/mcp", "/mcp/"):
+        await mcp.application(scope, receive, send)
+        return
     if path.startswith(IDS_IN_PATH) and b"%" in scope["raw_path"]:
         scope["path"] = unquote(re.sub(r"%(2[5Ff])", r"%25\1", scope["raw_path"].decode("latin-1")))
     # WSGI cannot read a body of unknown length.
     chunked = any(name == b"transfer-encoding" for name, _ in scope.get("headers", ()))
     handler = asynchronous if chunked or path.startswith(STREAMING) else threaded
-    await handler(scope, receive, send)
+    async with AsyncExitStack() as leaving:
+        await handler({**scope, LEAVING: leaving}, receive, send)

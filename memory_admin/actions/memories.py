@@ -1,6 +1,7 @@
 """What a person does to their memories by hand."""
 
 import uuid
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
@@ -53,11 +54,12 @@ def add_memory(
     metadata: dict[str, Any] | None = None,
     origin: str = "",
     replacing: Memory | None = None,
+    merge: bool = True,
 ) -> Memory:
     """It counts as heard by `companion`, or by companions at large, and is no evidence.
 
     With `replacing` this is a correction: that memory is deleted in the same transaction, and its id is kept unless
-    the new words join a memory that is already there.
+    the new words join a memory that is already there, which they never do without `merge`.
     """
     check_metadata("metadata", metadata)
     encoder = peek_encoder(settings.ENCODER)
@@ -69,8 +71,12 @@ def add_memory(
         metadata=metadata,
         uid=replacing.uid if replacing else uuid.uuid4(),
     )
+
+    def compare(new: Fact, known: Sequence[Fact]) -> list[Verdict]:
+        return [Verdict.BOTH if one is Verdict.SAME and not merge else one for one in judge(new, known, encoder)]
+
     for _attempt in range(ATTEMPTS):
-        plan = plan_joins(person, [statement], lambda new, known: judge(new, known, encoder), without=replacing)
+        plan = plan_joins(person, [statement], compare, without=replacing)
         try:
             with unchanged(person):
                 if replacing:

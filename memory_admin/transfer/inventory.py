@@ -64,6 +64,7 @@ INVENTORY = {
     "collective.PersonRollup": _DERIVED,
     "collective.OrganizationRollup": _TOTALS,
     "collective.DailyCount": _TOTALS,
+    "proxy.Turn": _DERIVED,
     "work.Job": _DERIVED,
     "work.Signal": _NOT_PERSONAL,
     "transfer.Import": _exported("imports"),

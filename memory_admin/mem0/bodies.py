@@ -1,0 +1,93 @@
+"""What the client sends. A field that is not here is refused, since ignoring it would change what was asked."""
+
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from companions.conversations.log import MAX_LINES
+from companions.errors import Invalid
+
+B = TypeVar("B", bound=BaseModel)
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    # These choose among the hosted service's tenants and reply formats, of which there is one here.
+    org_id: Any = None
+    project_id: Any = None
+    version: Any = None
+    output_format: Any = None
+
+
+class Said(BaseModel):
+    role: str
+    content: Any = None
+    name: str | None = None
+
+
+class Add(Body):
+    messages: Annotated[list[Said], Field(min_length=1, max_length=MAX_LINES)]
+    user_id: Any = None
+    agent_id: Any = None
+    run_id: Any = None
+    filters: dict[str, Any] | None = None
+    metadata: dict[str, Any] | None = None
+    infer: bool = True
+    timestamp: Any = None
+    async_mode: Any = None
+    expiration_date: None = None
+
+
+class Read(Body):
+    filters: dict[str, Any] | None = None
+    categories: list[str] | None = None
+    metadata: dict[str, Any] | None = None
+    start_date: str | None = None
+    end_date: str | None = None
+    fields: list[str] | None = None
+    # Nothing expires here, and only current memories are given.
+    show_expired: bool = False
+    latest_only: bool = True
+
+    def conditions(self) -> list[dict[str, Any]]:
+        given = [
+            self.filters,
+            self.categories and {"categories": {"in": self.categories}},
+            self.metadata and {"metadata": self.metadata},
+            self.start_date and {"created_at": {"gte": self.start_date}},
+            self.end_date and {"created_at": {"lte": self.end_date}},
+        ]
+        return [condition for condition in given if isinstance(condition, dict)]
+
+
+class Listing(Read):
+    page: Annotated[int, Field(ge=1, le=1_000_000)] = 1
+    page_size: Annotated[int, Field(ge=1, le=1000)] = 100
+
+
+class Search(Read):
+    query: Annotated[str, Field(min_length=1)]
+    top_k: Annotated[int, Field(ge=1, le=1000)] = 10
+    threshold: Annotated[float, Field(ge=0, le=1)] = 0.1
+    # There is one ranking, by meaning and by words together.
+    rerank: bool = False
+    keyword_search: bool = False
+
+
+class Update(Body):
+    text: str | None = None
+    metadata: dict[str, Any] | None = None
+    timestamp: Any = None
+    expiration_date: None = None
+
+
+def read(shape: type[B], body: dict[str, Any]) -> B:
+    try:
+        return shape.model_validate(body)
+    except ValidationError as error:
+        first = error.errors()[0]
+        unsupported = first["type"] in ("extra_forbidden", "none_required")
+        raise Invalid(
+            ".".join(map(str, first["loc"])) or "body", "This is not supported." if unsupported else first["msg"]
+        ) from None
