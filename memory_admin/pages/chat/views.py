@@ -16,10 +16,10 @@ from django.views.decorators.http import require_POST, require_safe
 from companions.accounts.guards import PersonRequest, signed_in
 from companions.accounts.models import Person
 from companions.accounts.validation import check_id
-from companions.conversations.cast import companions_of, find_cast
+from companions.conversations.cast import find_cast, open_companions
 from companions.conversations.log import MAX_TEXT, Line
 from companions.conversations.models import Companion, Message
-from companions.conversations.psychologists import PSYCHOLOGISTS
+from companions.conversations.psychologists import description_of
 from companions.errors import Invalid, NotFound
 from companions.language.llm import Trouble, configured
 from companions.language.llm.prose import Proposal, propose_note
@@ -72,18 +72,11 @@ def _chosen_cast(request: PersonRequest) -> list[Companion]:
 
 
 def _choices(person: Person) -> dict[str, Any]:
-    available = companions_of(person).filter(retired=False).order_by("name", "pk")
-    # A slug means the person's own companion, if they have one by it.
-    by_slug = {one.slug: one for one in sorted(available, key=lambda one: one.owner_id is not None)}
-    described = [(one, _description(one)) for one in available if by_slug[one.slug] == one]
+    described = [(one, description_of(one)) for one in open_companions(person)]
     return {
         "companions": [pair for pair in described if not pair[0].is_psychologist],
         "psychologists": [pair for pair in described if pair[0].is_psychologist],
     }
-
-
-def _description(companion: Companion) -> str:
-    return _(companion.persona) if companion.persona in PSYCHOLOGISTS.values() else companion.persona
 
 
 def _frame(request: PersonRequest) -> dict[str, Any]:
@@ -102,7 +95,7 @@ def _thread_page(
     said = turns.last_said(thread)
     context = _frame(request) | {
         "thread": thread,
-        "about": _description(thread.cast[0]) if thread.psychologist else "",
+        "about": description_of(thread.cast[0]) if thread.psychologist else "",
         "shown": show(thread, page.items[::-1]),
         "earlier": page.next,
         "owing": turns.owing(thread, said),
