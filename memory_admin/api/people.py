@@ -15,6 +15,7 @@ from memory_admin import erasure
 from memory_admin.actions import people
 from memory_admin.addresses import absolute_url
 from memory_admin.api.base import USER, Listing, Paging, Request, listing
+from memory_admin.work.progress import Progress, own_progress
 
 router = Router(tags=["People"])
 
@@ -99,6 +100,12 @@ def put_person(request: Request, user: str, body: SettingsIn | None = None) -> d
 @router.get(USER, response=PersonOut)
 def get_person(request: Request, user: str) -> dict[str, Any]:
     return person_out(request.auth.person(user))
+
+
+@router.get(f"{USER}/progress", response=Progress)
+def get_progress(request: Request, user: str) -> Progress:
+    """How many of their lines wait or were set aside, and whether the work, the encoder or the LLM is in trouble."""
+    return own_progress(request.auth.owner(user))
 
 
 @router.delete(USER, response={204: None})

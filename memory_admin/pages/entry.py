@@ -28,7 +28,7 @@ attempts = Buckets()
 @require_safe
 @signed_in
 def home(request: PersonRequest) -> HttpResponse:
-    return redirect("/collective/" if request.user.is_admin and not own_pages_only(request) else "memory")
+    return redirect("collective" if request.user.is_admin and not own_pages_only(request) else "memory")
 
 
 class SignIn(auth_views.LoginView):

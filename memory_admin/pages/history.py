@@ -32,7 +32,7 @@ from memory_admin.work.progress import own_progress
 
 HITS, MOST_HITS = 25, 200
 LINES, CONVERSATIONS, TOPICS, TOPICS_AT_THE_SIDE = 50, 20, 50, 6
-EXCERPT, OPENING = 700, 200
+EXCERPT, OPENING = 1200, 200
 TOPIC_ORDER = ["-pinned", "-at", "-id"]
 TOPIC_MARKS = {"pin": {"pinned": True}, "unpin": {"pinned": False}, "done": {"done": True}, "reopen": {"done": False}}
 SHADES = 3

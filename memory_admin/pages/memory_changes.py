@@ -42,7 +42,6 @@ def correct(request: PersonRequest, uid: UUID) -> HttpResponse:
         initial={"text": memory.text, "category": memory.category},
         auto_id=f"correct-{memory.pk}-%s",
     )
-    form.fields["text"].widget.attrs["autofocus"] = True
     if memory.note:
         del form.fields["category"]
     if form.is_valid():

@@ -11,7 +11,8 @@
     if (!target?.matches(".slot")) return;
     if (requestConfig.verb === "get") openers.set(target, requestConfig.elt);
     // Never the button that deletes: a repeated Enter would confirm it unread.
-    (target.querySelector("[autofocus]") || target.querySelector("[data-closes-panel]"))?.focus();
+    const field = target.querySelector("[aria-invalid]") || target.querySelector("input:not([type=hidden]), textarea");
+    (field || target.querySelector("[data-closes-panel]"))?.focus();
   });
 
   document.addEventListener("click", (event) => {
