@@ -17,6 +17,7 @@ from companions.accounts.validation import check_metadata, check_text, check_tim
 from companions.conversations.log import Line
 from companions.conversations.models import Companion, Message
 from companions.errors import Invalid
+from companions.language.echo import without_context
 from companions.memories.joining import Statement, record_observations
 from companions.memories.models import Memory
 from companions.memories.notebook import fact_of
@@ -46,7 +47,8 @@ def add(caller: Caller, body: bodies.Add) -> list[dict[str, Any]]:
     if body.infer:
         memories = _hear(caller, ids, lines, run_id)
     else:
-        memories = _add_by_hand(caller, ids, [line for line in lines if line.role == Message.Role.USER], run_id)
+        own = [replace(line, text=without_context(line.text)) for line in lines if line.role == Message.Role.USER]
+        memories = _add_by_hand(caller, ids, own, run_id)
     return [
         {
             "id": str(memory.uid),

@@ -11,28 +11,35 @@ from memory_admin.proxy.messages import REMOVED, TEMPLATE, ChatMessage, Spoken, 
 HEADERS = ("X-OpenWebUI-Task", "X-Task")
 # What a header's macro turns into in a real turn.
 NO_TASK = ("", "none", "null", "{{task}}")
+# How Open WebUI's stock prompts begin, after their heading.
 OPENINGS = (
+    "analyze the chat history to determine",
     "create a concise, 3-5 word title",
+    "generate 1-3 broad tags",
     "generate a concise, 3-5 word title",
-    "your task is to reflect the speaker's likely facial expression",
+    "suggest 3-5 relevant follow-up",
     "you have been provided with a set of responses from various models",
+    "your task is to reflect the speaker's likely facial expression",
 )
 START, END = "<chat_history>", "</chat_history>"
 SPEAKER = re.compile(r"^(USER|ASSISTANT): ", re.MULTILINE)
 
 
 def is_job(headers: Mapping[str, str], body: dict[str, Any], messages: Sequence[ChatMessage]) -> bool:
+    if any(headers.get(name, "").strip().lower() not in NO_TASK for name in HEADERS):
+        return True
+    # Other clients use `metadata` freely, so only Open WebUI's own names count there.
     metadata = body.get("metadata")
-    marks = [*(headers.get(name) for name in HEADERS), metadata.get("task") if isinstance(metadata, dict) else None]
-    if any(str(mark).strip().lower() not in NO_TASK for mark in marks):
+    if isinstance(metadata, dict) and str(metadata.get("task")).endswith(("_generation", "function_calling")):
         return True
     prompts = [text_of(message.get("content")).lstrip() for message in messages if message["role"] == "user"]
     if len(prompts) != 1:
         return False
     [prompt] = prompts
-    # With documents and no chat in it, the template wraps a real turn.
-    templated = prompt.startswith(TEMPLATE) and (START in prompt or "</context>" not in prompt)
-    return templated or prompt[:100].lower().startswith(OPENINGS)
+    if text_of(messages[0].get("content")).startswith("Available Tools:") and prompt.startswith(("History:", "Query:")):
+        return True
+    quotes_a_chat = prompt.startswith(TEMPLATE) and START in prompt
+    return quotes_a_chat or prompt[:200].removeprefix(TEMPLATE).lstrip().lower().startswith(OPENINGS)
 
 
 def without_gone_lines(person: Person, messages: Sequence[ChatMessage]) -> list[ChatMessage]:

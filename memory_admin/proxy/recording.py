@@ -4,6 +4,7 @@ import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
 
 from companions.accounts.models import Person
 from companions.conversations.log import MAX_LINES, MAX_TEXT, Line
@@ -131,10 +132,8 @@ class Recorder:
 
     def _is_resent(self, twin: Turn, *, sure: bool) -> bool:
         """Whether a turn with the same words after the same message is this very one, and not another chat's."""
-        if self._chat and not sure:
-            return twin.chat == self._chat
-        if sure:
-            return True
+        if sure or self._chat:
+            return sure or twin.chat == self._chat
         later = self.person.proxy_turns.filter(by_person=True, companion=twin.companion_id, pk__gt=twin.pk)
         if self.started - twin.at > GAP or later.exists():
             return False
@@ -177,19 +176,18 @@ class Recorder:
         asked = turns_of(self.person).get(pk=reply.parent_id or 0)
         if asked.line_id is None or reply.companion_id != self.companion.pk:
             return reply
-        first = position > 0 and [one.by_person for one in history.spoken[:position]].count(True) == 1
+        first = [one.by_person for one in history.spoken[:position]].count(True) == 1
         was_opening = not self.person.proxy_turns.filter(chat=asked.chat, by_person=True, pk__lt=asked.pk).exists()
         went_on = self.person.proxy_turns.filter(chat=asked.chat, by_person=True, pk__gt=asked.pk).exists()
-        hidden = {"withheld": is_gone(asked), "off_record": is_off_record(asked)}
+        like_asked = partial(Line, withheld=is_gone(asked), off_record=is_off_record(asked))
         if first and was_opening and went_on and not self._chat:
             opening = next(one for one in history.spoken if one.by_person)
             copy = self._turn(opening, chat=_new_id(), session=_new_id())
-            asked = self._log([Line("user", opening.text, learn=False, **hidden)], [copy])  # type: ignore[arg-type]
+            asked = self._log([like_asked("user", opening.text, learn=False)], [copy])
         else:
             self._discard(self.unused_replies(asked))
         reply.parent, reply.chat, reply.session, reply.discarded = asked, asked.chat, asked.session, False
-        line = Line("companion", history.spoken[position].text[:MAX_TEXT], **hidden)  # type: ignore[arg-type]
-        return self._log([line], [reply])
+        return self._log([like_asked("companion", history.spoken[position].text[:MAX_TEXT])], [reply])
 
     def _discard(self, replies: Sequence[Turn]) -> None:
         if replies:
