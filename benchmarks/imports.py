@@ -3,7 +3,7 @@
     python -m benchmarks.imports [--megabytes 500] [--one-conversation]
 
 A generated ChatGPT export is spooled, read and stored, then exported again. Indexing and learning, which are the same
-as for any other line, are left out; so the batches follow each other with no rest, which is the worst case for chat.
+as for any other line, are left out; so the import has the database as often as it can, the worst case for chat.
 """
 
 import argparse

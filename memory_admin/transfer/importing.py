@@ -1,11 +1,12 @@
 """Starting an import, and the worker's step that carries it on."""
 
 import logging
+import time
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass
 from uuid import UUID
 
-from django.db import InterfaceError, OperationalError, transaction
+from django.db import InterfaceError, OperationalError, connection, transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -30,6 +31,9 @@ log = logging.getLogger(__name__)
 
 MAX_RUNNING = 5
 MAX_ATTEMPTS = 5
+STEP_SECONDS = 0.3
+# SQLite has one writer and no queue: those who wait try again about this often, and must find the lock free.
+REST_SECONDS = 0.025
 DATE_ORDERS = ("day-first", "month-first")
 
 
@@ -142,8 +146,19 @@ def tidy() -> None:
 
 
 def advance(person: Person) -> bool:
-    """A worker's step: one batch of the person's oldest import. False if there is none."""
+    """A worker's step: a few batches of the person's oldest import. False if there is none."""
     reading.close_ended()
+    deadline = time.monotonic() + STEP_SECONDS
+    if not _advance_once(person):
+        return False
+    while True:
+        if connection.vendor == "sqlite":
+            time.sleep(REST_SECONDS)
+        if time.monotonic() > deadline or not _advance_once(person):
+            return True
+
+
+def _advance_once(person: Person) -> bool:
     job = _running(person).select_related("companion").order_by("pk").first()
     if job is None:
         return False

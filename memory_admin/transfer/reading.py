@@ -19,11 +19,11 @@ from memory_admin.transfer.models import Import
 from memory_admin.transfer.restoring import rows
 
 # What one transaction takes on. Memories are fewer because each is compared with all the others.
-BATCH_ITEMS = 500
+BATCH_ITEMS = 200
 BATCH_MEMORIES = 20
-BATCH_CONVERSATIONS = 40
-BATCH_CHARACTERS = 1_000_000
-READING_SECONDS = 0.5
+BATCH_CONVERSATIONS = 8
+BATCH_CHARACTERS = 300_000
+READING_SECONDS = 0.25
 KEPT_OPEN = 8
 
 

@@ -99,8 +99,17 @@ def detect(source: Source) -> str:
 
 
 def _json_format(source: Source) -> str:
-    if own.is_own(source):
-        return own.FORMAT
+    try:
+        found = _sampled_format(source)
+    except Unreadable:
+        if own.is_own(source):
+            return own.FORMAT
+        raise
+    # Our export resembles the looser formats, and ruling it out can take a pass over the file.
+    return own.FORMAT if found in ("", "messages", "mem0") and own.is_own(source) else found
+
+
+def _sampled_format(source: Source) -> str:
     empty = True
     with closing(records(source, sample=True)) as sample:
         for record in islice(sample, SAMPLED_RECORDS):

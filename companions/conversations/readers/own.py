@@ -74,7 +74,7 @@ def is_own(source: Source) -> bool:
         return False
     finally:
         sections.close()
-    if version != VERSION:
+    if str(version) != str(VERSION):
         raise Unreadable(
             gettext_noop("This export has format version %(found)s, and this server reads version %(known)s."),
             found=shown(version),

@@ -94,15 +94,14 @@ def _rows(source: Source, header: Header) -> Iterator[Row | Skipped]:
         width -= 1
     with source.text() as text:
         feed = _Lines(islice(lines(text, LONGEST_ROW), header.line, None))
-        reader = csv.reader(feed, delimiter=header.separator, skipinitialspace=True)
+        # Strict, or an unclosed quote would put the next rows, whoever said them, into this row's text.
+        reader = csv.reader(feed, delimiter=header.separator, skipinitialspace=True, strict=True)
         line = header.line + 1
         try:
             for cells in reader:
                 filled = any(cell.strip() for cell in cells) and cells != ["```"]
-                if feed.ended or (filled and len(cells) < width and not feed.last.endswith("\n")):
-                    raise Unreadable(
-                        gettext_noop("The file is cut off: the row at line %(line)s is unfinished."), line=line
-                    )
+                if filled and len(cells) < width and not feed.last.endswith("\n"):
+                    raise _cut_off(line)
                 if any(cell.strip() for cell in cells[len(header.names) :]):
                     raise Unreadable(
                         gettext_noop("Line %(line)s has more cells than the header. Put quotes around its text."),
@@ -113,6 +112,11 @@ def _rows(source: Source, header: Header) -> Iterator[Row | Skipped]:
                     yield Row(standard(dict(zip(header.names, cells, strict=False))), line)
                 feed.row_size, line = 0, header.line + reader.line_num + 1
         except csv.Error:
-            raise Unreadable(
-                gettext_noop("The row at line %(line)s never ends: a closing quote may be missing."), line=line
-            ) from None
+            if feed.ended:
+                raise _cut_off(line) from None
+            message = gettext_noop("The row at line %(line)s is damaged: a quote is missing or misplaced.")
+            raise Unreadable(message, line=line) from None
+
+
+def _cut_off(line: int) -> Unreadable:
+    return Unreadable(gettext_noop("The file is cut off: the row at line %(line)s is unfinished."), line=line)

@@ -1,6 +1,6 @@
 import pytest
 
-from memory_admin.transfer import reading
+from memory_admin.transfer import importing, reading
 
 
 @pytest.fixture(autouse=True)
@@ -15,3 +15,5 @@ def spooled(settings, tmp_path, monkeypatch):
 def small_batches(monkeypatch):
     monkeypatch.setattr(reading, "BATCH_ITEMS", 2)
     monkeypatch.setattr(reading, "BATCH_MEMORIES", 1)
+    monkeypatch.setattr(importing, "STEP_SECONDS", 0)
+    monkeypatch.setattr(importing, "REST_SECONDS", 0)

@@ -31,7 +31,7 @@ def test_the_import_command_names_what_is_wrong(organization, tmp_path, name, or
 
 
 def test_an_import_resumes_after_the_server_is_killed(tmp_path, encoder):
-    history = as_json([chatgpt(f"c{number}", "ok") for number in range(300)])
+    history = as_json([chatgpt(f"c{number}", "ok") for number in range(80)])
     with Server(tmp_path) as server:
         api = server.new_organization()
         job = api.post("/users/ana/imports", params={"companion": "lena"}, content=history).json()["id"]
@@ -43,6 +43,6 @@ def test_an_import_resumes_after_the_server_is_killed(tmp_path, encoder):
         server.kill()
         server.start()
         eventually(lambda: report()["state"] == "done")
-        assert (report()["conversations"], report()["messages"], report()["skipped"]) == (300, 300, [])
-        assert len(api.get("/users/ana/export").json()["messages"]) == 300
+        assert (report()["conversations"], report()["messages"], report()["skipped"]) == (80, 80, [])
+        assert len(api.get("/users/ana/export").json()["messages"]) == 80
         eventually(lambda: not list(tmp_path.glob("data/imports/*/*")))

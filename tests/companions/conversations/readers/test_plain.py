@@ -67,6 +67,7 @@ def test_conversations_of_nested_messages_stay_apart_and_prompts_are_left_out():
     ("row", "cause"),
     [
         ('user,"Never closed', "cut off.*line 4"),
+        ('user,"Open,\nassistant,"Next",\n', "line 4 is damaged: a quote"),
         ("user,Half", "cut off.*line 4"),
         ("user,One, two,2025-04-20\n", "Line 4 has more cells"),
         ("user,Hi,someday\n", "“someday” at line 4 is not a date"),

@@ -45,6 +45,11 @@ def test_a_refusal_names_its_cause(content, cause):
         read(content)
 
 
+def test_our_own_export_is_recognised_whatever_format_is_asked_for():
+    export = as_json({"messages": [{"role": "user", "text": "Hi"}], "version": "1", "format": "memory-admin"})
+    assert read(export).format == read(export, format="messages").format == "memory-admin"
+
+
 def test_a_zip_that_unpacks_to_too_much_is_refused_unread():
     archive = bytearray(zipped({"conversations.json": EXPORT}))
     struct.pack_into("<I", archive, archive.rindex(b"PK\x01\x02") + 24, 3 * 1024**3)
