@@ -1,8 +1,10 @@
 """Links and labels of the collective screen."""
 
+from datetime import datetime
 from typing import Any
 
 from django import template
+from django.utils import formats, timezone
 from django.utils.html import format_html, format_html_join
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
@@ -37,6 +39,24 @@ def sort_header(context: Any, column: str, label: str, first: str, css: str = ""
 
 
 @register.filter
+def on_day(moment: datetime) -> str:
+    return _time(moment, "j M Y")
+
+
+@register.filter
+def to_the_second(moment: datetime) -> str:
+    """The trace stays open for long, and "a minute ago" would not stay true."""
+    return _time(moment, "j M H:i:s" if moment.year == timezone.now().year else "j M Y H:i:s")
+
+
+def _time(moment: datetime, pattern: str) -> str:
+    local = timezone.localtime(moment)
+    in_full = f"{formats.date_format(local, 'DATETIME_FORMAT')} {local:%Z}"
+    shown = formats.date_format(local, pattern)
+    return format_html('<time datetime="{}" title="{}">{}</time>', local.isoformat(), in_full, shown)
+
+
+@register.filter
 def percent(share: float) -> int:
     """Never 100: some doubt always remains."""
     return min(int(100 * share + 0.5), 99)
@@ -59,7 +79,7 @@ def summary(entry: TraceEntry) -> str:
     details = entry.details
     if entry.event == TraceEntry.Event.PASS_COMPLETED:
         kind = _("Deep pass") if details["kind"] == "deep" else _("Incremental pass")
-        return f"{kind} · {_counts(details['counts'])} · {details['duration_ms']:.0f} ms"
+        return f"{kind} · {_counts(details['counts'])} · {details['duration_ms']:.0f}\N{NO-BREAK SPACE}ms"
     if entry.event == TraceEntry.Event.PROFILE_REGENERATED:
         return _("Version %(version)s") % details
     if entry.event == TraceEntry.Event.INVALIDATED:

@@ -7,9 +7,10 @@ from pydantic import BaseModel
 
 from collective.models import Fact, TraceEntry
 from collective.reading import CollectiveMemory, collective_memory
+from companions.accounts.validation import check_time
 from companions.paging import paginate
 from memory_admin.actions.people import request_pass
-from memory_admin.api.base import USER, Listing, Paging, Request, listing
+from memory_admin.api.base import USER, Listing, Moment, Paging, Request, listing
 from memory_admin.work.waiting import wait_for
 
 router = Router(tags=["Collective memory"])
@@ -115,7 +116,12 @@ def post_pass(request: Request, user: str, body: PassIn, wait: bool = False) -> 
 
 @router.get("/trace", response=Listing[TraceOut], exclude_unset=True)
 def list_trace(
-    request: Request, paging: Query[Paging], user: str | None = None, event: TraceEntry.Event | None = None
+    request: Request,
+    paging: Query[Paging],
+    user: str | None = None,
+    event: TraceEntry.Event | None = None,
+    since: Moment | None = None,
+    before: Moment | None = None,
 ) -> dict[str, Any]:
     """Latest first. Entries point at facts, and hold none of the person's words."""
     entries = TraceEntry.objects.filter(organization_id=request.auth.organization_id()).select_related("person")
@@ -123,4 +129,8 @@ def list_trace(
         entries = entries.filter(person=request.auth.person(user))
     if event:
         entries = entries.filter(event=event)
+    if since:
+        entries = entries.filter(at__gte=check_time("since", since))
+    if before:
+        entries = entries.filter(at__lt=check_time("before", before))
     return listing(paginate(entries, ["-at", "-id"], cursor=paging.cursor, limit=paging.limit), _trace_out)

@@ -1,0 +1,187 @@
+from datetime import timedelta
+from urllib.parse import urlsplit
+
+import pytest
+from django.contrib.admin.models import LogEntry
+from django.test import Client
+from django.utils import timezone
+
+from collective.models import OrganizationRollup
+from companions.accounts.models import Organization, Person, Role
+from companions.conversations.models import Companion, Message
+from memory_admin.actions.organizations import invite
+from memory_admin.admin import site
+from memory_admin.work.models import Job
+from tests.people import settle
+
+COLLECTIVE = ["collective/fact", "collective/pass", "collective/traceentry"]
+
+
+def as_staff(person):
+    Person.objects.filter(pk=person.pk).update(is_staff=True)
+    client = Client()
+    client.force_login(person)
+    return client
+
+
+@pytest.fixture
+def staff(admin):
+    return as_staff(admin)
+
+
+def act(client, page, action, rows, **more):
+    return client.post(f"/admin/{page}/", {"action": action, "_selected_action": [row.pk for row in rows], **more})
+
+
+def test_it_uses_our_sign_in_page_and_refuses_admins_who_are_not_staff(client, admin):
+    assert client.get("/admin/", follow=True).redirect_chain[-1][0] == "/sign-in/?next=/admin/"
+    admin.set_password("a long passphrase")
+    admin.save()
+    assert client.post("/admin/login/", {"username": "admin", "password": "a long passphrase"}).status_code == 302
+    assert not client.session.keys()
+    client.force_login(admin)
+    assert client.get("/admin/accounts/person/", follow=True).status_code == 403
+
+
+def test_no_page_shows_a_message_a_note_or_an_unpromoted_memory(staff, me):
+    me.agree("I live in Lisbon.")
+    me.call("PUT", "/companions/sweetheart", {"name": "Darling"})
+    me.say("sweetheart", "I am vegetarian.")
+    me.say("doc", "I dread Mondays.")
+    me.call("POST", "/notes", {"companion": "doc", "kind": "goal", "text": "Sleep by midnight", "consent": True})
+    me.call("POST", "/keys", {"name": "therapy phone", "companion": "doc"})
+    Message.objects.update(set_aside=True, error="KeyError")
+    Job.objects.create(person=me.person, failures=1)
+    invite(me.person.organization, Role.MEMBER)
+    seen = staff.get("/admin/").text
+    for model in site._registry:
+        base = f"/admin/{model._meta.app_label}/{model._meta.model_name}/"
+        listing = staff.get(base)
+        last = max(row.pk for row in listing.context["cl"].result_list)
+        pages = [listing, staff.get(f"{base}{last}/change/"), staff.get(f"{base}{last}/history/")]
+        assert [page.status_code for page in pages] == [200] * 3
+        seen += "".join(page.text for page in [*pages, staff.get(f"{base}{last}/delete/")])
+    assert "Lisbon" in seen and "KeyError" in seen
+    for private in ("vegetarian", "Mondays", "midnight", "Darling", "sweetheart", "therapy"):
+        assert private not in seen
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "work/failedline/?text__contains=a",
+        "accounts/apikey/?companion_slug=doc",
+        "accounts/person/?password__startswith=a",
+        "accounts/person/?organization__people__messages__text=a",
+        "accounts/person/?role__exact=%00",
+    ],
+)
+def test_a_hidden_column_cannot_be_read_by_filtering(staff, address):
+    assert staff.get(f"/admin/{address}").status_code == 400
+
+
+def test_the_offered_filters_and_searches_work(staff, me):
+    me.agree("I live in Lisbon.")
+    for address in [
+        f"accounts/person/?organization__id__exact={me.person.organization_id}&role__exact=member",
+        "accounts/apikey/?revoked_at__isempty=1",
+        "collective/traceentry/?event__exact=promoted&at__gte=2020-01-01+00:00:00%2B00:00&q=u-owner",
+    ]:
+        assert staff.get(f"/admin/{address}").context["cl"].result_count == 1
+
+
+def test_facts_passes_and_trace_are_read_only_and_for_the_organizations_own_admins(staff, me, teammate, stranger):
+    me.agree("I live in Lisbon.")
+    member, outsider = as_staff(teammate), as_staff(stranger)
+    for page in COLLECTIVE:
+        pk = staff.get(f"/admin/{page}/").context["cl"].result_list[0].pk
+        for path in ("add/", f"{pk}/change/", f"{pk}/delete/"):
+            assert staff.post(f"/admin/{page}/{path}", {"post": "yes"}).status_code == 403
+        assert member.get(f"/admin/{page}/").status_code == 403
+        assert member.get(f"/admin/{page}/{pk}/change/").status_code == 403
+        assert outsider.get(f"/admin/{page}/").context["cl"].result_count == 0
+        assert outsider.get(f"/admin/{page}/{pk}/change/").status_code == 302
+
+
+def test_staff_set_up_an_organization_and_invite_its_admin(staff):
+    staff.post("/admin/accounts/organization/add/", {"name": "New", "slug": "new", "promotable": ["style"]})
+    new = Organization.objects.get(slug="new")
+    assert new.promotable == ["style"] and new.companions.filter(kind="psychologist").exists()
+    staff.post(f"/admin/accounts/organization/{new.pk}/change/", {"name": "Newer", "promotable": ["other"]})
+    new.refresh_from_db()
+    assert (new.name, new.promotable) == ("Newer", ["other"])
+    page = staff.post("/admin/accounts/invitation/add/", {"organization": new.pk, "role": "organization_admin"})
+    joining = {"login": "first", "password1": "a long passphrase", "password2": "a long passphrase"}
+    Client().post(urlsplit(page.context["address"]).path, joining)
+    assert new.people.get().is_admin
+    link, path = invite(new, Role.MEMBER)
+    act(staff, "accounts/invitation", "withdraw", [link])
+    assert Client().get(path).status_code == 404
+
+
+def test_staff_change_a_role_but_cannot_take_an_account_over(staff, admin, owner, stranger):
+    grab = {"login": "mine", "email": "me@example.org", "password": "x", "organization": stranger.organization_id}
+    change = {"role": "organization_admin", "is_active": "on", "is_staff": "on"}
+    staff.post(f"/admin/accounts/person/{owner.pk}/change/", grab | change)
+    after = Person.objects.get(pk=owner.pk)
+    assert (after.role, after.is_staff) == ("organization_admin", False)
+    assert (after.login, after.email, after.password, after.organization) == ("owner", "", "", owner.organization)
+    for path in (f"person/{admin.pk}/change/", f"person/{stranger.pk}/change/", "person/add/", "apikey/add/"):
+        assert staff.post(f"/admin/accounts/{path}", change).status_code == 403
+    as_staff(stranger).post(f"/admin/accounts/person/{owner.pk}/change/", change)
+    assert Person.objects.get(pk=owner.pk).is_staff
+
+
+@pytest.mark.parametrize("bulk", [False, True])
+def test_deleting_a_person_erases_them_and_the_confirmation_counts_nothing(staff, me, bulk):
+    me.agree("I live in Lisbon.")
+    person = me.person
+
+    def delete(**data):
+        if bulk:
+            return act(staff, "accounts/person", "delete_selected", [person], **data)
+        return (staff.post if data else staff.get)(f"/admin/accounts/person/{person.pk}/delete/", data)
+
+    assert list(delete().context["model_count"]) == [("people", 1)]
+    delete(post="yes")
+    assert not Person.objects.filter(pk=me.pk).exists() and not LogEntry.objects.exists()
+    assert OrganizationRollup.objects.get().people == 0
+
+
+def test_deleting_an_organization_erases_it_even_ones_own(staff, me, stranger):
+    me.agree("I live in Lisbon.")
+    address = f"/admin/accounts/organization/{me.person.organization_id}/delete/"
+    assert "Your own account is among them" in staff.get(address).text
+    assert staff.post(address, {"post": "yes"}).status_code == 302
+    assert list(Person.objects.all()) == [stranger] and not Message.objects.exists()
+
+
+def test_a_revoked_key_stops_working(staff, me):
+    act(staff, "accounts/apikey", "revoke", me.person.organization.keys.all())
+    assert me.send("GET").status_code == 401
+
+
+def test_a_companion_keeps_its_kind_and_is_retired_with_its_evidence(staff, me):
+    me.agree("I live in Lisbon.")
+    lena = Companion.objects.get(slug="lena")
+    again = {"organization": lena.organization_id, "slug": "lena", "kind": "agent", "name": "Helena"}
+    assert "slug" in staff.post("/admin/conversations/companion/add/", again).context["adminform"].form.errors
+    staff.post(f"/admin/conversations/companion/{lena.pk}/change/", again)
+    act(staff, "conversations/companion", "retire", [lena])
+    assert staff.post(f"/admin/conversations/companion/{lena.pk}/delete/", {"post": "yes"}).status_code == 403
+    lena.refresh_from_db()
+    assert (lena.name, lena.kind, lena.retired) == ("Helena", "companion", True)
+    me.call("POST", "/passes", {"kind": "deep"}, wait=True)
+    assert me.facts()[0]["agents"] == ["lena", "marcus"]
+
+
+def test_failed_work_is_done_once_retried(staff, me):
+    me.say("lena", "I live in Lisbon.", wait=False)
+    Message.objects.update(set_aside=True, error="KeyError")
+    Job.objects.update(failures=5, due_at=timezone.now() + timedelta(hours=1))
+    act(staff, "work/failedline", "retry", Message.objects.all())
+    settle()
+    assert not me.texts()
+    act(staff, "work/failingjob", "retry", Job.objects.all())
+    settle()
+    assert "Lisbon" in me.texts()[0]

@@ -1,0 +1,88 @@
+from urllib.parse import urlsplit
+
+from django.db import connection
+from django.test import Client
+from django.test.utils import CaptureQueriesContext
+
+from companions.accounts.models import Link, Person, Role
+from memory_admin.actions.organizations import invite
+from tests.people import settle
+
+PASSWORD = {"password1": "a long passphrase", "password2": "a long passphrase"}
+
+
+def test_a_member_can_neither_see_nor_change_anything(client, owner, teammate):
+    link, _ = invite(owner.organization, Role.MEMBER)
+    client.force_login(teammate)
+    assert client.get("/organization/").status_code == 403
+    for path in ("promotable/", f"people/{owner.pk}/", "invitations/", f"invitations/{link.pk}/withdraw/"):
+        assert client.post(f"/organization/{path}", {"role": "organization_admin"}).status_code == 403
+
+
+def test_another_organizations_admin_reaches_nothing_of_ours(client, owner, stranger):
+    link, _ = invite(owner.organization, Role.MEMBER)
+    client.force_login(stranger)
+    page = client.get("/organization/")
+    assert "u-owner" not in page.text and not page.context["invitations"]
+    assert client.post(f"/organization/people/{owner.pk}/", {"active": "false"}).status_code == 404
+    assert client.post(f"/organization/invitations/{link.pk}/withdraw/").status_code == 404
+
+
+def test_taking_a_category_away_invalidates_its_facts_and_sensitive_cannot_be_added(client, admin, me):
+    me.agree("I live in Lisbon.")
+    client.force_login(admin)
+    assert client.post("/organization/promotable/", {"promotable": ["sensitive"]}).status_code == 422
+    client.post("/organization/promotable/", {"promotable": ["style"]})
+    settle()
+    assert [fact["reason"] for fact in me.facts("invalidated")] == ["not_promotable"]
+
+
+def test_an_admin_changes_roles_and_deactivates_but_not_themselves_or_upward(client, admin, me, teammate):
+    own_key = me.with_personal_key()
+    client.force_login(admin)
+
+    def change(pk, **data):
+        return client.post(f"/organization/people/{pk}/", data).status_code
+
+    assert change(me.pk, role="organization_admin") == change(me.pk, active="false") == 302
+    assert (me.person.role, own_key.send("GET").status_code) == ("organization_admin", 401)
+    change(me.pk, active="true")
+    assert own_key.send("GET").status_code == 200
+    Person.objects.filter(pk=teammate.pk).update(is_staff=True)
+    assert change(admin.pk, active="false") == change(teammate.pk, active="false") == 403
+    assert change(me.pk, role="platform_admin") == 403
+    assert change(me.pk, role="king") == change(me.pk, active="maybe") == 422
+
+
+def test_an_invitation_is_shown_once_and_makes_one_account(client, admin):
+    client.force_login(admin)
+    assert client.post("/organization/invitations/", {"role": "platform_admin"}).status_code == 403
+    path = urlsplit(client.post("/organization/invitations/", {"role": "member"}).context["new_address"]).path
+    page = client.get("/organization/")
+    assert len(page.context["invitations"]) == 1 and path not in page.text
+    Client().post(path, {"login": "newcomer", **PASSWORD})
+    assert Person.objects.get(login="newcomer").organization == admin.organization
+    assert Client().get(path).status_code == 404
+
+
+def test_a_withdrawn_invitation_no_longer_opens(client, admin):
+    link, path = invite(admin.organization, Role.MEMBER)
+    client.force_login(admin)
+    client.post(f"/organization/invitations/{link.pk}/withdraw/")
+    assert Client().get(path).status_code == 404 and not Link.objects.exists()
+
+
+def test_people_are_searched_and_paged_in_a_constant_number_of_queries(client, admin, owner):
+    client.force_login(admin)
+    with CaptureQueriesContext(connection) as queries:
+        client.get("/organization/")
+    few = len(queries)
+    Person.objects.bulk_create(Person(organization=admin.organization) for _ in range(30))
+    with CaptureQueriesContext(connection) as queries:
+        first = client.get("/organization/")
+    assert len(queries) == few
+    assert len(client.get("/organization/", {"cursor": first.context["next"]}).context["members"]) == 7
+    assert client.get("/organization/", {"q": "olivia"}).context["members"] == [(owner, True)]
+    assert client.get("/organization/", {"show": "admins"}).context["members"] == [(admin, False)]
+    for name in ("q", "show", "cursor"):
+        assert client.get("/organization/", {name: "\x00"}).status_code == 422
