@@ -46,8 +46,9 @@ def listening(port):
 
 
 class Postgres:
-    def __init__(self):
+    def __init__(self, *, durable=False):
         binary("initdb")
+        self.fsync = "on" if durable else "off"
         self.folder, self.port, self.databases = tempfile.mkdtemp(prefix="postgres-"), free_port(), 0
         # PostgreSQL refuses to run as root.
         self.user = "nobody" if AS_ROOT else None
@@ -60,7 +61,7 @@ class Postgres:
         subprocess.run([binary(name), *arguments], user=self.user, cwd=self.folder, check=True, capture_output=True)
 
     def start(self):
-        options = f"-p {self.port} -h 127.0.0.1 -k '' -c fsync=off -c max_connections=200"
+        options = f"-p {self.port} -h 127.0.0.1 -k '' -c fsync={self.fsync} -c max_connections=200"
         self._run("pg_ctl", "-D", self.folder, "-o", options, "-l", f"{self.folder}/log", "-w", "start")
 
     def stop(self):
@@ -121,7 +122,7 @@ class Server:
     def _ready(self):
         assert self.process.poll() is None, self.log.read_text()
         try:
-            return httpx.get(f"{self.url}/healthz", trust_env=False).status_code == 200
+            return listening(self.port) and httpx.get(f"{self.url}/healthz", trust_env=False, verify=False).is_success
         except httpx.TransportError:
             return False
 

@@ -96,6 +96,9 @@ def test_doubled_tasks_two_beats_and_four_workers_double_nothing(cluster, calm):
 @pytest.mark.parametrize("table", ["memories_observation", "collective_traceentry"], ids=["extraction", "pass"])
 def test_a_worker_killed_in_the_middle_of(cluster, calm, table):
     workload = Workload(cluster.api, table)
+    # Beforehand, or it would be a deletion that is caught at the table, and not the worker.
+    for user in workload.users:
+        workload.forget(user)
     workload.end_state()
     with ThreadPoolExecutor(1) as pool:
         with cluster.stopping_writers_at(table) as until_caught:

@@ -55,12 +55,15 @@ class Workload:
         body = {"conversation": companion, "companions": [companion], "messages": [line]}
         self.insist("POST", f"{user}/messages", json=body, params=query).raise_for_status()
 
+    def forget(self, user):
+        assert self.insist("DELETE", f"{user}/memories/{self.doomed[user]}").status_code in (204, 404)
+
     def write(self):
         """Two clients for each person, who take turns with the script."""
 
         def client(user, turn):
             if turn == 0:
-                assert self.insist("DELETE", f"{user}/memories/{self.doomed[user]}").status_code in (204, 404)
+                self.forget(user)
                 self.say(user, "lena", FORGOTTEN, -1)
             for number in range(turn, len(SCRIPT), 2):
                 self.say(user, *SCRIPT[number], number)
@@ -76,10 +79,10 @@ class Workload:
         return [self._state(user) for user in self.users]
 
     def _state(self, user):
-        export = self.api.get(f"{user}/conversations").json()["items"]
+        conversations = self.api.get(f"{user}/conversations").json()["items"]
         lines = [
             line["id"]
-            for conversation in export
+            for conversation in conversations
             for line in self.api.get(f"{user}/conversations/{conversation['id']}/messages").json()["items"]
         ]
         memories = self.api.get(f"{user}/memories").json()["items"]
