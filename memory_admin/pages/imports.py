@@ -51,8 +51,8 @@ class UploadForm(forms.Form):
         label=_("Format"), required=False, choices=[("", _("Detect")), *((name, FORMATS[name]) for name in READERS)]
     )
 
-    def __init__(self, person: Person, *args: Any) -> None:
-        super().__init__(*args, label_suffix="")
+    def __init__(self, person: Person, data: Any = None, files: Any = None) -> None:
+        super().__init__(data, files, label_suffix="")
         groups: dict[str, list[tuple[str, str]]] = {}
         for one in companions_of(person).filter(retired=False).order_by("name"):
             groups.setdefault(one.kind, []).append((one.slug, one.name))
