@@ -53,12 +53,16 @@ class Migration(migrations.Migration):
                             ("other", "Other"),
                         ],
                         max_length=12,
+                        verbose_name="category",
                     ),
                 ),
                 (
                     "status",
                     models.CharField(
-                        choices=[("active", "Active"), ("invalidated", "Invalidated")], default="active", max_length=11
+                        choices=[("active", "Active"), ("invalidated", "Invalidated")],
+                        default="active",
+                        max_length=11,
+                        verbose_name="status",
                     ),
                 ),
                 (
@@ -72,15 +76,16 @@ class Migration(migrations.Migration):
                             ("not_promotable", "Its category is no longer promotable"),
                         ],
                         max_length=14,
+                        verbose_name="reason",
                     ),
                 ),
                 ("confidence", models.FloatField()),
                 ("evidence", models.JSONField(default=list)),
-                ("sessions", models.PositiveIntegerField()),
-                ("first_confirmed", models.DateTimeField()),
-                ("last_confirmed", models.DateTimeField()),
-                ("promoted_at", models.DateTimeField(default=django.utils.timezone.now)),
-                ("invalidated_at", models.DateTimeField(null=True)),
+                ("sessions", models.PositiveIntegerField(verbose_name="sessions")),
+                ("first_confirmed", models.DateTimeField(verbose_name="first confirmed")),
+                ("last_confirmed", models.DateTimeField(verbose_name="last confirmed")),
+                ("promoted_at", models.DateTimeField(default=django.utils.timezone.now, verbose_name="promoted")),
+                ("invalidated_at", models.DateTimeField(null=True, verbose_name="invalidated")),
                 (
                     "memory",
                     models.ForeignKey(
@@ -97,6 +102,10 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "verbose_name": "fact",
+                "verbose_name_plural": "facts",
+            },
         ),
         migrations.CreateModel(
             name="PersonRollup",
@@ -168,10 +177,11 @@ class Migration(migrations.Migration):
                             ("pass_completed", "Pass completed"),
                         ],
                         max_length=20,
+                        verbose_name="event",
                     ),
                 ),
                 ("details", models.JSONField(default=dict)),
-                ("at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("at", models.DateTimeField(default=django.utils.timezone.now, verbose_name="when")),
                 (
                     "fact",
                     models.ForeignKey(
@@ -201,6 +211,7 @@ class Migration(migrations.Migration):
                 ),
             ],
             options={
+                "verbose_name": "trace entry",
                 "verbose_name_plural": "trace",
             },
         ),

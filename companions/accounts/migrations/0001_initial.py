@@ -18,7 +18,12 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("password", models.CharField(max_length=128, verbose_name="password")),
                 ("last_login", models.DateTimeField(blank=True, null=True, verbose_name="last login")),
-                ("user_id", models.CharField(default=companions.accounts.models.opaque_id, max_length=255)),
+                (
+                    "user_id",
+                    models.CharField(
+                        default=companions.accounts.models.opaque_id, max_length=255, verbose_name="user id"
+                    ),
+                ),
                 ("login", models.CharField(blank=True, max_length=254, null=True, unique=True, verbose_name="login")),
                 ("name", models.CharField(blank=True, max_length=200, verbose_name="name")),
                 ("email", models.EmailField(blank=True, max_length=254, verbose_name="e-mail")),
@@ -35,18 +40,22 @@ class Migration(migrations.Migration):
                         verbose_name="role",
                     ),
                 ),
-                ("is_staff", models.BooleanField(default=False)),
-                ("is_active", models.BooleanField(default=True)),
+                ("is_staff", models.BooleanField(default=False, verbose_name="staff")),
+                ("is_active", models.BooleanField(default=True, verbose_name="active")),
                 ("memory_enabled", models.BooleanField(default=True)),
                 ("timezone", models.CharField(default="UTC", max_length=64, verbose_name="time zone")),
                 ("language", models.CharField(blank=True, max_length=2, verbose_name="language")),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                (
+                    "created_at",
+                    models.DateTimeField(default=django.utils.timezone.now, editable=False, verbose_name="created"),
+                ),
                 ("epoch", models.PositiveBigIntegerField(default=0, editable=False)),
                 ("last_number", models.PositiveBigIntegerField(default=0, editable=False)),
                 ("revision", models.PositiveBigIntegerField(default=0, editable=False)),
                 ("memory_revision", models.PositiveBigIntegerField(default=0, editable=False)),
             ],
             options={
+                "verbose_name": "person",
                 "verbose_name_plural": "people",
             },
         ),
@@ -54,11 +63,18 @@ class Migration(migrations.Migration):
             name="Organization",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("slug", models.SlugField(max_length=64, unique=True)),
-                ("name", models.CharField(max_length=200)),
+                ("slug", models.SlugField(max_length=64, unique=True, verbose_name="slug")),
+                ("name", models.CharField(max_length=200, verbose_name="name")),
                 ("promotable", models.JSONField(default=companions.accounts.models.default_promotable)),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                (
+                    "created_at",
+                    models.DateTimeField(default=django.utils.timezone.now, editable=False, verbose_name="created"),
+                ),
             ],
+            options={
+                "verbose_name": "organization",
+                "verbose_name_plural": "organizations",
+            },
         ),
         migrations.CreateModel(
             name="BrowserSession",
@@ -113,10 +129,11 @@ class Migration(migrations.Migration):
                         ],
                         default="member",
                         max_length=20,
+                        verbose_name="role",
                     ),
                 ),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
-                ("expires_at", models.DateTimeField()),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, verbose_name="created")),
+                ("expires_at", models.DateTimeField(verbose_name="expires")),
                 (
                     "person",
                     models.ForeignKey(
@@ -133,6 +150,7 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="links",
                         to="accounts.organization",
+                        verbose_name="organization",
                     ),
                 ),
             ],
@@ -153,7 +171,10 @@ class Migration(migrations.Migration):
             model_name="person",
             name="organization",
             field=models.ForeignKey(
-                on_delete=django.db.models.deletion.CASCADE, related_name="people", to="accounts.organization"
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="people",
+                to="accounts.organization",
+                verbose_name="organization",
             ),
         ),
         migrations.CreateModel(
@@ -181,11 +202,11 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("companion_slug", models.SlugField(blank=True, db_index=False, max_length=64)),
                 ("name", models.CharField(blank=True, max_length=100)),
-                ("prefix", models.CharField(max_length=12)),
+                ("prefix", models.CharField(max_length=12, verbose_name="prefix")),
                 ("digest", models.CharField(max_length=64, unique=True)),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
-                ("last_used_at", models.DateTimeField(blank=True, null=True)),
-                ("revoked_at", models.DateTimeField(blank=True, null=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, verbose_name="created")),
+                ("last_used_at", models.DateTimeField(blank=True, null=True, verbose_name="last used")),
+                ("revoked_at", models.DateTimeField(blank=True, null=True, verbose_name="revoked")),
                 (
                     "person",
                     models.ForeignKey(
@@ -199,12 +220,16 @@ class Migration(migrations.Migration):
                 (
                     "organization",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="keys", to="accounts.organization"
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="keys",
+                        to="accounts.organization",
+                        verbose_name="organization",
                     ),
                 ),
             ],
             options={
                 "verbose_name": "API key",
+                "verbose_name_plural": "API keys",
                 "constraints": [
                     models.CheckConstraint(
                         condition=models.Q(("companion_slug", ""), ("person__isnull", False), _connector="OR"),

@@ -51,16 +51,16 @@ class Migration(migrations.Migration):
                 ("withheld", models.BooleanField(default=False)),
                 ("to_index", models.BooleanField(default=True)),
                 ("to_learn", models.BooleanField(default=False)),
-                ("attempts", models.PositiveSmallIntegerField(default=0)),
+                ("attempts", models.PositiveSmallIntegerField(default=0, verbose_name="attempts")),
                 ("set_aside", models.BooleanField(default=False)),
-                ("error", models.CharField(blank=True, max_length=100)),
+                ("error", models.CharField(blank=True, max_length=100, verbose_name="error")),
             ],
         ),
         migrations.CreateModel(
             name="Companion",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("slug", models.SlugField(db_index=False, max_length=64)),
+                ("slug", models.SlugField(db_index=False, max_length=64, verbose_name="slug")),
                 ("name", models.CharField(max_length=100, verbose_name="name")),
                 (
                     "kind",
@@ -68,10 +68,11 @@ class Migration(migrations.Migration):
                         choices=[("companion", "Companion"), ("agent", "Agent"), ("psychologist", "Psychologist")],
                         default="companion",
                         max_length=12,
+                        verbose_name="kind",
                     ),
                 ),
                 ("persona", models.TextField(blank=True, verbose_name="persona")),
-                ("retired", models.BooleanField(default=False)),
+                ("retired", models.BooleanField(default=False, verbose_name="retired")),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
                 (
                     "organization",
@@ -79,6 +80,7 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="companions",
                         to="accounts.organization",
+                        verbose_name="organization",
                     ),
                 ),
                 (
@@ -92,6 +94,10 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "verbose_name": "companion",
+                "verbose_name_plural": "companions",
+            },
         ),
         migrations.CreateModel(
             name="Summary",

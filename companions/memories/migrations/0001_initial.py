@@ -130,6 +130,7 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("telltales", models.JSONField(default=list)),
+                ("claim", models.JSONField(default=dict)),
                 ("signs", models.BinaryField(default=b"")),
                 ("everything", models.BooleanField(default=False)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),

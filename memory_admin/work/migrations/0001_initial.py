@@ -37,7 +37,7 @@ class Migration(migrations.Migration):
             name="Job",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("due_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("due_at", models.DateTimeField(default=django.utils.timezone.now, verbose_name="due")),
                 ("background", models.BooleanField(default=False)),
                 ("asked", models.PositiveBigIntegerField(default=1)),
                 ("served", models.PositiveBigIntegerField(default=0)),
@@ -45,8 +45,8 @@ class Migration(migrations.Migration):
                 ("lease", models.UUIDField(null=True)),
                 ("lease_until", models.DateTimeField(null=True)),
                 ("open_leases", models.PositiveIntegerField(default=0)),
-                ("failures", models.PositiveIntegerField(default=0)),
-                ("error", models.CharField(blank=True, max_length=100)),
+                ("failures", models.PositiveIntegerField(default=0, verbose_name="failures")),
+                ("error", models.CharField(blank=True, max_length=100, verbose_name="error")),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "person",
