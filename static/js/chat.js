@@ -48,6 +48,7 @@ async function askForReplies() {
   setReplying(new AbortController());
   const last = await showStream(replying.signal).catch(() => ({}));
   if (!last.done && !replying.signal.aborted) showError(last.error || $("reply-error").dataset.lost);
+  if (last.done) $("spoken").textContent = $("live").innerText;
   await htmx.ajax("GET", room.dataset.url, { source: "#log", target: "#log" }).catch(() => {});
   $("live").replaceChildren();
   setReplying(null);

@@ -12,6 +12,7 @@ from companions.language.llm.grounding import is_quoted, keeps_to
 from companions.language.llm.reading import storable
 from companions.language.llm.trouble import Trouble
 from companions.language.secrets import holds_secret
+from companions.language.terms import stems
 
 # One call's worth. With its answer it fits a context of 4,096 tokens, the default of several local servers.
 MESSAGES = 8
@@ -35,7 +36,9 @@ Keep negations, and words such as "now" or "no longer". Add nothing.
 constraint (allergies, diet, limits), style (how they want to be answered), relationship (anything about a relative, \
 friend or pet), sensitive (health, religion, politics, sexuality, money trouble; choose it when in doubt) or other.
 
-Answer in JSON: {"facts": [{"message": 1, "quote": "...", "text": "...", "category": "..."}]}, or {"facts": []}.""",
+Answer in JSON. For example, to {"messages": [{"number": 1, "text": "how far is the moon?"}]} answer {"facts": []}, \
+and to {"messages": [{"number": 1, "text": "any tips? been a welder since school"}]} answer \
+{"facts": [{"message": 1, "quote": "been a welder since school", "text": "I am a welder", "category": "identity"}]}""",
     key="facts",
     fields={
         "message": {"type": "integer"},
@@ -109,7 +112,7 @@ def _sound_fact(item: dict[str, Any], message: str, encoder: Encoder | None) -> 
     if not (isinstance(quote, str) and isinstance(text, str) and is_quoted(quote, message)):
         return None
     quote, text = storable(quote), " ".join(storable(text).split())
-    if not 0 < len(text) <= LONGEST_FACT or holds_secret(text) or not keeps_to(text, message, share=0.5):
+    if len(text) > LONGEST_FACT or not stems(text) or holds_secret(text) or not keeps_to(text, message, share=0.5):
         return None
     fact, said = describe([text, quote], encoder, [category if category in CATEGORIES else None, None])
     if fact.frame.subject == SELF != said.frame.subject or judge(fact, [said], encoder) == [Verdict.REPLACES]:

@@ -37,7 +37,7 @@ def stream(request: PersonRequest) -> StreamingHttpResponse:
 
 
 async def _events(
-    endpoint: Endpoint, thread: Thread, said: Message | None, companions: Sequence[Companion], language: str
+    endpoint: Endpoint, thread: Thread, said: Message | None, companions: Sequence[Companion], language: str | None
 ) -> AsyncIterator[str]:
     @sync_to_async
     def in_thread(function: Callable[..., T], *arguments: Any) -> T:

@@ -32,6 +32,8 @@ def test_a_fact_that_quotes_its_message_is_kept_with_a_frame(model, llm, encoder
         ("Nice weather today", fact("weather", "I love sailing and chess")),
         ("Nice weather today", {"quote": 7, "text": None, "category": []}),
         ("Is Paris in France?", fact("in", "Paris, France")),
+        ("Can I fish here?", fact("Can I fish here?", "yes")),
+        ("I live in Oslo", fact("I live in Oslo", "I am a welder")),
         ("I am a musician", fact("I am a music", "I love music")),
         ("I live in Oslo", fact("I live in Oslo", "I live in Oslo with Ingrid")),
         ("I am 34 years old", fact("I am 34 years old", "I am 43 years old")),
