@@ -157,7 +157,7 @@ def cross_validate(examples: Examples, folds: int) -> None:
         held = examples.take(np.flatnonzero(fold_of == fold))
         odds["words"][fold_of == fold] = classifier.by_words(held.features)
         odds["words and vectors"][fold_of == fold] = classifier.by_meaning(held.features, held.vectors)
-    is_fact = examples.allowed[:, : len(CATEGORIES)].any(axis=1)
+    is_fact = np.asarray(examples.allowed[:, : len(CATEGORIES)].any(axis=1))
     for head, rows in odds.items():
         kept = rows[:, : len(CATEGORIES)].sum(axis=1) >= 0.5
         filed = examples.allowed[np.arange(len(rows)), rows[:, : len(CATEGORIES)].argmax(axis=1)]

@@ -15,13 +15,16 @@ from companions.language.facts.values import Matcher
 
 WEIGHTS = DATA / "pairs.npz"
 LABELS = ("same", "replaces", "both")
-SURE = 0.75
+SURE = 0.8
 
+_NEAR = 0.7
+_MOST_LEFT_OVER = 3
+"""With more words than this that the other fact lacks, a merge or a replacement would lose something."""
 _UNREAD = frozenset({"", "role", "project", "property", "own", "use", "any", "switch", "dwelling"})
 
 
 def arbitrate(matcher: Matcher) -> str | None:
-    """ "same" or "replaces" if the model is sure and no word objects. It is for two facts about one subject."""
+    """Either "same" or "replaces" if the model is sure and no word objects. It is for two facts about one subject."""
     weights = _weights()
     if matcher.encoder is None or matcher.encoder.name != str(weights["encoder"]) or not matcher.cosine:
         return None
@@ -34,17 +37,26 @@ def arbitrate(matcher: Matcher) -> str | None:
 
 def open_verdicts(matcher: Matcher) -> list[str]:
     """What the model may conclude. Whatever the grammar has read on both sides is not its to overrule."""
-    a, b = (fact.frame for fact in matcher.facts)
+    one, other = matcher.facts
+    a, b = one.frame, other.frame
     if not a.claims or not b.claims or (a.listed and b.listed):
         return []
     only_a, only_b = differences(a, b, matcher)
+    fewer, more = sorted((len(only_a), len(only_b)))
     read = not _is_unread(a) and not _is_unread(b)
+    shared = _shared(a, b, matcher)
     told_apart = matcher.contrast(only_a, only_b) or any(key in matcher.names for key in only_a + only_b)
+    told_apart |= more > _MOST_LEFT_OVER or (bool(fewer) and (matcher.cosine < _NEAR or fewer + more > _MOST_LEFT_OVER))
+    told_apart |= bool(more) and not read and "sensitive" in {one.category} ^ {other.category}
     if read:
         alike = family_of(a.main) == family_of(b.main) and a.main.positive == b.main.positive
-        told_apart |= not alike or (a.main.attribute == "like" and not matcher.across_languages)
+        told_apart |= not alike or a.main.attribute.startswith("style.")
+        told_apart |= a.main.attribute == "like" and not matcher.across_languages
     verdicts = [] if told_apart or len(a.claims) + len(b.claims) > 2 else ["same"]
-    if not read and not (a.past or a.also or b.also) and (a.changed or b.changed or _shared(a, b, matcher)):
+    related = shared or ((a.changed or b.changed) and one.category == other.category != "style")
+    # One can give something up and still love it.
+    related = related and {a.main.attribute, b.main.attribute} != {"like", "any"}
+    if related and not (read or a.past or a.also or b.also) and fewer <= 1 and more <= _MOST_LEFT_OVER:
         verdicts.append("replaces")
     return verdicts
 
@@ -93,7 +105,7 @@ def _is_unread(frame: Frame) -> bool:
 
 
 def _shared(a: Frame, b: Frame, matcher: Matcher) -> int:
-    keys = [{*frame.all_keys} - {frame.subject} for frame in (a, b)]
+    keys = [{key for key in frame.all_keys if key != frame.subject and kind_of(key) != "number"} for frame in (a, b)]
     return min(sum(any(matcher.alike(x, y) for y in ys) for x in xs) for xs, ys in (keys, keys[::-1]))
 
 

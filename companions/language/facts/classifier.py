@@ -10,9 +10,10 @@ from companions.language.facts.concepts import DATA
 from companions.language.facts.frames import CATEGORIES
 
 WEIGHTS = DATA / "weights.npz"
-NOT_FACTS = tuple(
-    "smalltalk question transient hypothetical quoted roleplay task world assistant fragment secret".split()
-)
+NOT_FACTS = (
+    "smalltalk", "question", "transient", "hypothetical", "quoted", "roleplay", "task", "world", "assistant",
+    "fragment", "secret",
+)  # fmt: skip
 LABELS = CATEGORIES + NOT_FACTS
 
 Sparse = tuple[np.ndarray, np.ndarray]

@@ -13,11 +13,13 @@ from companions.language.facts.voice import own_sentences
 from companions.language.facts.wording import Key, Wording
 
 MAX_CLAUSE = 300
+MAX_CLAUSES = 600
 
 # What can follow "I am", and so be split from a list of such things with the verb restored.
-_PREDICATES = frozenset(
-    "age home origin job employer status employment diet allergy faith condition learning study".split()
-)
+_PREDICATES = frozenset({
+    "age", "home", "origin", "job", "employer", "status", "employment", "diet", "allergy", "faith", "condition",
+    "learning", "study",
+})  # fmt: skip
 _ROLES = frozenset({"job", "role", "kin", "diet", "health", "faith", "private", "nation"})
 _EDGES = " \t\r\n,;:-–—•*¡"
 
@@ -48,6 +50,8 @@ class _Piece(NamedTuple):
 def split_clauses(message: str) -> list[Clause]:
     clauses: list[Clause] = []
     for number, sentence in enumerate(own_sentences(message)):
+        if len(clauses) >= MAX_CLAUSES:
+            break
         for piece in _pieces(sentence):
             clause = _clause(sentence, piece, number)
             if clause and clauses:
@@ -107,14 +111,17 @@ def _restored_subject(sentence: Wording, left: _Piece, joint: _Joint, right: _Pi
         return "" if attribute in _PREDICATES | {"name"} and (asking or has_speaker) else None
     if not has_speaker and left_words <= 4 and joint.kind != "breaks" and _is_preamble(sentence, left, joint, right):
         return None
-    if sentence.match("bare_verb", right.start) and not sentence.match("question", right.start):
+    if (verb := sentence.match("bare_verb", right.start)) and not sentence.match("question", right.start):
         # After a comma, "like" means "such as".
         comparing = sentence.plain.startswith("like ", right.start) and joint.kind == "pause"
         if not comparing and (subject := _subject_words(sentence, left)):
-            return subject if right_words > 1 else None
+            disagrees = verb[0].endswith(("s", "does not")) and subject.lower() in ("i", "we")
+            return None if disagrees or right_words == 1 else subject
     if has_speaker and (copula := _shared_copula(sentence, left, right)) is not None:
         return copula
     if sentence.match("role_intro", right.start):
+        return ""
+    if joint.kind == "pause" and left_words > 4 and read(_alone(sentence, right)).main.attribute == "age":
         return ""
     if (
         sentence.match("dependent", right.start)

@@ -5,6 +5,7 @@ from itertools import product
 from companions.language.facts.concepts import kind_of
 from companions.language.facts.frames import ACQUAINTANCES, PARTNERS, SELF, Claim, Fact, Frame
 from companions.language.facts.rivals import Side, are_rivals
+from companions.language.facts.sameness import IMPLIED
 from companions.language.facts.values import Matcher
 
 _ONE_NAME = PARTNERS | {"#boss", "#best friend"}
@@ -17,15 +18,15 @@ _INCLUDES = {
     "#meat": {"#pork", "#beef", "#chicken", "#lamb", "#steak"},
 }
 # What quitting, selling or leaving something can end. One can give up coffee and still love it.
-_ENDABLE = frozenset(
-    """any home dwelling job role employer study learning plays consume own use car phone system project team diet faith
-    switch property condition""".split()
-) | {""}
+_ENDABLE = frozenset({
+    "any", "home", "dwelling", "job", "role", "employer", "study", "learning", "plays", "consume", "own", "use",
+    "car", "phone", "system", "project", "team", "diet", "faith", "switch", "property", "condition",
+}) | {""}  # fmt: skip
 _OWNED = frozenset({"own", "car", "phone", "system", "use", "switch"})
-_TRADE_ENDINGS = tuple(
-    """ologist ician smith keeper maker worker officer operator assistant ologo ologa ologue
-    icien icienne""".split()
-)
+_TRADE_ENDINGS = (
+    "ologist", "ician", "smith", "keeper", "maker", "worker", "officer", "operator", "assistant", "ologo", "ologa",
+    "ologue", "icien", "icienne",
+)  # fmt: skip
 
 
 def same_subject(a: Frame, b: Frame) -> bool:
@@ -57,7 +58,10 @@ def conflict(one: Fact, other: Fact, matcher: Matcher) -> bool:
 
 def _sides(fact: Fact) -> list[Side]:
     return [
-        Side(_as_job(claim, fact.frame.changed) if fact.category == "identity" else claim, fact.frame)
+        Side(
+            _as_job(claim, fact.frame.changed and not fact.frame.names) if fact.category == "identity" else claim,
+            fact.frame,
+        )
         for claim in fact.frame.claims
     ]
 
@@ -87,7 +91,8 @@ def _household_conflict(a: Frame, b: Frame) -> bool:
         # Leaving Ana says nothing against being with Eva.
         someone_else = bool(a.names and b.who) and not set(a.keys) & set(b.who)
         return not someone_else and (
-            x.value == ("single",) or (x.value in (("divorced",), ("widowed",)) and b.subject in _SPOUSES)
+            x.value == ("single",)
+            or (x.value in (("divorced",), ("separated",), ("widowed",)) and b.subject in _SPOUSES)
         )
     if x.attribute != "exists" or not a.who or not b.who or set(a.who) & set(b.who) or a.also or b.also:
         return False
@@ -123,8 +128,12 @@ def _denies(denial: Side, holding: Side, matcher: Matcher) -> bool:
 
 def _ends(denied: Claim, holding: Side, matcher: Matcher) -> bool:
     held = holding.claim
-    if matcher.covers(holding.frame.keys + held.value + _sort_of(held), denied.value):
-        return True
+    keys = holding.frame.keys + held.value + _sort_of(held)
+    # Selling the telly does not undo "I once won a quiz on the telly": what ended must be what the fact is about.
+    about = [key for key in held.value if key not in IMPLIED][: 1 if held.attribute in ("", "own", "any") else None]
+    about += [*holding.frame.names, *_sort_of(held), *held.topic]
+    if matcher.covers(keys, denied.value) and not all(kind_of(key) == "time" for key in denied.value):
+        return not about or matcher.overlap(about, denied.value)
     # "I quit Acme after a row": what comes first is what ended, if the other fact is about just that.
     head, tail = denied.value[: len(held.value)], denied.value[len(held.value) :]
     if denied.attribute != "any" or not head or any(kind_of(key) in ("time", "place") for key in tail):

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import combinations, islice
 
 import numpy as np
 
@@ -21,16 +21,17 @@ from companions.language.facts.wording import Wording
 from companions.language.secrets import holds_secret, looks_like_code
 
 MAX_ENCODED = 32
-"""The most clauses of one message that reach the encoder, and so the most facts that it can yield."""
+"""The most clauses of one message that the encoder is asked about, and the most facts that it can yield."""
 
 _WORTH_ENCODING = 0.08
 _SENSITIVE_DOUBT = 0.2
 _SENSITIVE_HINT = 0.02
 _SENSITIVE_KINDS = frozenset({"health", "faith", "private"})
+_ABOUT_OTHERS = frozenset({"status", "household", "siblings", "exists"})
 _UNPROMOTABLE = ("relationship", "sensitive", "other")
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class _Candidate:
     wording: Wording
     frame: Frame
@@ -50,8 +51,12 @@ class _Candidate:
 def extract_facts(texts: Sequence[str], encoder: Encoder | None) -> list[list[Fact]]:
     """The durable facts that each message states about its writer."""
     messages = [[(clause, _candidate(clause.text)) for clause in _eligible(text)] for text in texts]
-    _reconsider([candidate for message in messages for candidate in _promising(message)], encoder)
-    kept = [list(_kept(message, len(text)))[:MAX_ENCODED] for text, message in zip(texts, messages, strict=True)]
+    shortlists = [_shortlist(message) for message in messages]
+    _reconsider([candidate for shortlist in shortlists for candidate in shortlist], encoder)
+    kept = [
+        list(islice(_kept(message, shortlist, len(text)), MAX_ENCODED))
+        for text, message, shortlist in zip(texts, messages, shortlists, strict=True)
+    ]
     _reconsider([candidate for message in kept for candidate in message if candidate.vector is None], encoder)
     return [_reconciled([_fact(candidate) for candidate in message], encoder) for message in kept]
 
@@ -95,7 +100,8 @@ def _candidate(text: str) -> _Candidate:
     return _Candidate(wording, frame, features, get_classifier().by_words([features])[0])
 
 
-def _promising(message: list[tuple[Clause, _Candidate]]) -> list[_Candidate]:
+def _shortlist(message: list[tuple[Clause, _Candidate]]) -> list[_Candidate]:
+    """The clauses that are worth the encoder's time, going by their words alone."""
     candidates = [c for clause, c in message if c.factness >= _WORTH_ENCODING and _stands_alone(clause, c)]
     return sorted(candidates, key=lambda candidate: -candidate.factness)[:MAX_ENCODED]
 
@@ -119,19 +125,13 @@ def _stands_alone(clause: Clause, candidate: _Candidate) -> bool:
     return bool(frame.keys or frame.main.value or frame.subject != SELF or frame.main.attribute)
 
 
-def _kept(message: list[tuple[Clause, _Candidate]], length: int) -> Iterator[_Candidate]:
-    promising = {id(candidate) for candidate in _promising(message)}
-    for clause, candidate in message:
-        if id(candidate) in promising and candidate.log_odds >= bar(
-            clause,
-            candidate.wording,
-            candidate.frame,
-            _category(candidate),
-            message_length=length,
-            alone=len(message) == 1,
+def _kept(message: list[tuple[Clause, _Candidate]], shortlist: list[_Candidate], length: int) -> Iterator[_Candidate]:
+    for clause, c in message:
+        if c in shortlist and c.log_odds >= bar(
+            clause, c.wording, c.frame, _category(c), message_length=length, alone=len(message) == 1
         ):
-            yield candidate
-        elif length < LONG_MESSAGE and (relative := named_relative(candidate.wording)):
+            yield c
+        elif length < LONG_MESSAGE and (relative := named_relative(c.wording)):
             yield _candidate(relative)
 
 
@@ -153,6 +153,9 @@ def _category(candidate: _Candidate) -> str:
         return "sensitive"
     if odds["sensitive"] >= _SENSITIVE_DOUBT and frame.main.attribute in LOOSE_CLAIMS | {"like", "team", "plays"}:
         return "sensitive"
+    mentions_others = frame.subject != SELF or any(kind_of(key) == "kin" for key in frame.keys)
+    if not mentions_others and frame.main.attribute not in LOOSE_CLAIMS | _ABOUT_OTHERS:
+        del odds["relationship"]  # "User lives in Graz" sounds like someone else
     best = max(odds, key=odds.__getitem__)
     if kind_of(frame.subject) in ("kin", "pet") or (frame.subject != SELF and best not in _UNPROMOTABLE):
         return "sensitive" if best == "sensitive" else "relationship"

@@ -9,6 +9,7 @@ CATEGORIES = ("identity", "preference", "project", "constraint", "style", "relat
 SELF = "self"
 # One has so many of these that two unnamed ones are probably two people.
 ACQUAINTANCES = frozenset({"#friend", "#colleague", "#cousin", "#neighbour", "#niece", "#nephew", "#aunt", "#uncle"})
+PARENTS = frozenset({"#mother", "#father", "#parent"})
 PARTNERS = frozenset({"#wife", "#husband", "#partner", "#girlfriend", "#boyfriend", "#fiance"})
 
 

@@ -6,30 +6,28 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from companions.language.facts.concepts import kind_of
-from companions.language.facts.frames import PARTNERS, SELF, Claim, Frame
+from companions.language.facts.frames import PARENTS, SELF, Claim, Frame
 from companions.language.facts.language import Rule, group
+from companions.language.facts.subjects import Subject, about_relative, find_subject
 from companions.language.facts.wording import Key, Wording
+from companions.language.terms import stems
 
 # Their value is a short name, which ends where the circumstances begin: "in Leeds | with my sister".
-_SHORT_VALUES = frozenset(
-    "name nickname age home origin job role employer study team car phone favourite diet faith move".split()
-)
+_SHORT_VALUES = frozenset({
+    "name", "nickname", "age", "home", "origin", "job", "role", "employer", "study", "team", "car", "phone",
+    "favourite", "diet", "faith", "move",
+})  # fmt: skip
 # One clause often gives several of these: "I'm a 34-year-old nurse at St Mary's".
 _COMBINABLE = frozenset({"name", "age", "job", "employer", "home", "origin"})
 # These describe a person, so they do not fit "my car is 12 years old" or "my office is in Leeds".
-_OF_A_PERSON = _COMBINABLE | frozenset("role birthday status employment diet faith study speaks tenure".split())
+_OF_A_PERSON = _COMBINABLE | frozenset({
+    "role", "birthday", "status", "employment", "diet", "faith", "study", "speaks", "tenure",
+})  # fmt: skip
 _SOFTWARE = frozenset({"tool", "editor", "browser", "notebook", "database", "indent"})
-_NOT_PLACES = _SOFTWARE | frozenset("thing system device time subject job food carmake diet".split())
+_NOT_PLACES = _SOFTWARE | frozenset({"thing", "system", "device", "time", "subject", "job", "food", "carmake", "diet"})
 _GOODS = {"carmake": "car", "device": "phone", "system": "system"}
 _FIELD_OF = {"#lawyer": "#law", "#doctor": "#medicine", "#architect": "#architecture", "#engineer": "#engineering"}
-_NEVER_NAMES = frozenset({"nation", "date", "time", "faith", "number", "job", "kin", "pet", "health"})
 _DEMONYM = re.compile(r"\w{4,}(?:ian|ish|ese)")
-
-
-class Subject(NamedTuple):
-    key: str = SELF
-    who: tuple[str, ...] = ()
-    span: tuple[int, int] = (0, 0)
 
 
 class _Reading(NamedTuple):
@@ -46,7 +44,7 @@ def read(wording: Wording) -> Frame:
     keys = _distinct(key for key in wording.keys if not _within(key, spent) and key.key not in subject.who)
     claims = [claim for reading in readings for claim in reading.claims]
     if kind_of(subject.key) in ("kin", "pet"):
-        claims = _about_relative(wording, subject, claims, keys)
+        claims = about_relative(wording, subject, claims, keys)
     elif claims and claims[0].attribute == "children":
         subject, claims, keys = Subject("#child"), [replace(claims[0], attribute="exists")], claims[0].value
     return Frame(
@@ -93,88 +91,6 @@ def read_style(wording: Wording, frame: Frame) -> Frame:
     )
 
 
-def find_subject(wording: Wording) -> Subject:
-    """A relative or pet that the clause is about, someone else that it names, or the speaker."""
-    for key in wording.keys:
-        if kind_of(key.key) in ("kin", "pet") and _is_subject(wording, key):
-            return _relative(wording, key)
-    if (match := wording.match("third_party")) and (span := group(match, "who")):
-        keys = wording.keys_in(*span)
-        if keys and not wording.search("speaker", *span):
-            return Subject(" ".join(key.key for key in keys), (), span)
-    return Subject()
-
-
-def _is_subject(wording: Wording, key: Key) -> bool:
-    index = wording.index(key.start)
-    near = wording.offsets[max(0, index - 4)]
-    if "," in wording.plain[: key.start] and wording.search("speaker", 0, key.start):
-        return False
-    if not wording.search("speaker", 0, key.start):
-        if index == 0 and kind_of(key.key) == "pet" and wording.search("first_person"):
-            return bool(wording.search("naming"))  # "cats give me hives"
-        return index == 0 or bool(wording.search("possessive", near, key.start) or wording.search("have", 0, key.start))
-    # "I have a sister" and "I'm a father of two" introduce someone; "I live with my sister" is about the speaker.
-    have = wording.search("have", near, key.start)
-    if not have or wording.search("possessive", have.end(), key.start):
-        return False
-    between = {kind_of(other.key) for other in wording.keys_in(have.end(), key.start)}
-    if not between <= {"", "number", "colour", "nation", "pet", "kin"} and not wording.search("naming"):
-        return False  # "j'ai peur des chiens"
-    return all(
-        kind_of(other.key) in ("kin", "number") or other.start >= have.start()
-        for other in wording.keys_in(0, key.start)
-    )
-
-
-def _relative(wording: Wording, key: Key) -> Subject:
-    before = wording.offsets[max(0, wording.index(key.start) - 1)]
-    after = wording.offsets[min(len(wording.words), wording.index(key.end) + 1)] - 1
-    names = _relative_name(wording, key)
-    which = wording.search("qualifier", before, key.start) or wording.search("qualifier", key.end, after)
-    if not which:
-        return Subject(key.key, tuple(names), (key.start, key.end))
-    rank = next((rank for rank in ("older", "younger") if group(which, rank)), which[0])
-    return Subject(key.key, (rank, *names), (min(key.start, which.start()), max(key.end, which.end())))
-
-
-def _relative_name(wording: Wording, relative: Key) -> list[str]:
-    if (match := wording.search("naming")) and (span := group(match, "v")):
-        return [_spelt(wording, key) for key in wording.keys_in(*_shortened(wording, span))[:2]]
-    others = [key for key in wording.keys if key is not relative and not wording.match("qualifier", key.start)]
-    # With nothing else in the clause, "my wife is ana" can only be a name, capital or not.
-    partner_or_pet = kind_of(relative.key) == "pet" or relative.key in PARTNERS
-    for key in others[:1] + [key for key in others if key.start > relative.end][:1]:
-        if kind_of(key.key) in _NEVER_NAMES:
-            continue
-        between = wording.plain[min(key.end, relative.end) : max(key.start, relative.start)].split()
-        linked = all(wording.language.patterns["link"].fullmatch(word) for word in between)
-        bare = len(others) == 1 and partner_or_pet and not kind_of(key.key) and (key.start == 0 or not between)
-        opens = key.start == 0 and between and wording.is_capitalised(0) and not kind_of(key.key)
-        bare = bare and key.key not in wording.language.vocabulary
-        if linked and (key.is_name or opens or (bare and wording.search("possessive"))):
-            return [_spelt(wording, key)]
-    return []
-
-
-def _about_relative(wording: Wording, subject: Subject, claims: list[Claim], keys: tuple[str, ...]) -> list[Claim]:
-    """Having a relative is a claim of its own, made by any clause that says little else."""
-    claims = [claim for claim in claims if claim.attribute not in ("name", "nickname")]
-    if claims and claims[0] == Claim("status", ("single",)):
-        return [Claim("exists", positive=False)]
-    introduces = not claims or claims[0].attribute in ("own", "role", "property")
-    rest = [key for key in keys if kind_of(key) not in ("number", "kin")]
-    having = wording.search("have", 0, subject.span[0])
-    if not introduces or not (wording.search("naming") or len(rest) <= bool(subject.who or having)):
-        return claims
-    if not (subject.who or having or wording.search("negation")):
-        return claims
-    count = tuple(key.key for key in wording.keys_in(0, subject.span[0])[-2:] if kind_of(key.key) == "number")
-    if having and not subject.who and not rest and wording.match("one", having.end() + 1):
-        count = count or ("1",)
-    return [Claim("exists", count, not wording.search("negation"))]
-
-
 def _readings(wording: Wording, subject: Subject) -> list[_Reading]:
     readings: list[_Reading] = []
     found: set[str] = set()
@@ -195,7 +111,7 @@ def _apply(rule: Rule, wording: Wording, subject: Subject) -> Iterator[_Reading]
         span, topic, old = group(match, "v"), group(match, "topic"), group(match, "old")
         spent = [(match.start(), span[0]), (span[1], match.end())] if span else [match.span()]
         if span:
-            keys = wording.keys_in(*(_shortened(wording, span) if rule.attribute in _SHORT_VALUES else span))
+            keys = wording.keys_in(*(wording.shortened(span) if rule.attribute in _SHORT_VALUES else span))
         else:
             keys = [key for key in wording.keys if not _within(key, spent) and key.key not in subject.who]
             if rule.attribute == "like":
@@ -205,6 +121,8 @@ def _apply(rule: Rule, wording: Wording, subject: Subject) -> Iterator[_Reading]
         keys = [key for key in keys if not _within(key, [subject.span])]
         if rule.needs and not _has_kind(wording, keys, rule.needs):
             continue
+        if "name" in rule.needs and span and keys[0].start != span[0]:
+            continue  # "I'm a Scorpio"
         attribute, value = _refine(rule, wording, keys, span)
         if not value and rule.attribute != "exists":
             continue
@@ -217,11 +135,11 @@ def _apply(rule: Rule, wording: Wording, subject: Subject) -> Iterator[_Reading]
 
 
 def _about_something_else(wording: Wording, match: re.Match[str], subject: Subject) -> bool:
-    start = wording.plain.rfind(",", 0, match.start()) + 1
+    start = 0 if wording.match("owner") else wording.plain.rfind(",", 0, match.start()) + 1
     if wording.search("speaker", start, match.end()) or not wording.search("owner", start, match.start()):
         return False
     before = wording.keys_in(start, match.start())
-    return any(not _within(key, [subject.span]) and _spelt(wording, key) not in subject.who for key in before)
+    return any(not _within(key, [subject.span]) and wording.spelt(key) not in subject.who for key in before)
 
 
 def _refine(rule: Rule, wording: Wording, keys: list[Key], span: tuple[int, int] | None) -> tuple[str, tuple[str, ...]]:
@@ -231,7 +149,7 @@ def _refine(rule: Rule, wording: Wording, keys: list[Key], span: tuple[int, int]
     if rule.value:
         return attribute, ("#" + rule.value if kind_of("#" + rule.value) else rule.value,)
     if attribute in ("name", "nickname"):
-        return attribute, tuple(_spelt(wording, key) for key in keys[:3])
+        return attribute, tuple(wording.spelt(key) for key in keys[:3])
     if attribute == "pronouns" and span:
         return attribute, tuple(wording.plain[span[0] : span[1]].split()[:2])
     if attribute in ("diet", "faith"):
@@ -244,12 +162,7 @@ def _refine(rule: Rule, wording: Wording, keys: list[Key], span: tuple[int, int]
         return "plays", value
     if attribute == "switch" and kinds == {"subject"}:
         return "study", value
-    if (
-        attribute == "role"
-        and value
-        and set(value[:1]) <= {"#mother", "#father", "#parent"}
-        and kinds == {"kin", "number"}
-    ):
+    if attribute == "role" and value and set(value[:1]) <= PARENTS and kinds == {"kin", "number"}:
         return "children", tuple(key for key in value if kind_of(key) == "number")
     if attribute == "study" and kinds == {"nation"}:
         return "learning", value
@@ -263,14 +176,18 @@ def _refine(rule: Rule, wording: Wording, keys: list[Key], span: tuple[int, int]
         if kinds & _SOFTWARE:
             return "switch", value
         return "dwelling", _distinct(wording.keys_in(*span))
-    if attribute == "employer" and (kinds & {"time", "number"} or kinds <= {"place", "nation"}):
+    if attribute == "employer" and kinds and kinds <= {"place", "nation"}:
+        return "worksite", value
+    if attribute == "employer" and kinds & {"time", "number"}:
         return "", value
     return attribute, value
 
 
 def _has_kind(wording: Wording, keys: list[Key], kinds: frozenset[str]) -> bool:
-    if "name" in kinds:
-        return bool(keys) and keys[0].is_name and not kind_of(keys[0].key) and not _DEMONYM.fullmatch(keys[0].key)
+    if "unknown" in kinds:
+        return bool(keys) and not kind_of(keys[0].key) and not set(stems(keys[0].key)) <= wording.language.common
+    if "name" in kinds and keys and keys[0].is_name and not kind_of(keys[0].key):
+        return not _DEMONYM.fullmatch(keys[0].key)
     if "job" in kinds and any(key.key == "#student" or wording.match("past", key.start) for key in keys):
         return False
     return any(kind_of(key.key) in kinds for key in keys[:4])
@@ -289,22 +206,6 @@ def _is_negated(wording: Wording, match: re.Match[str], value: tuple[int, int] |
         or wording.match("negation_after", min(end, len(wording.plain)))
         or (inside and not wording.match("own_negation", match.start()))
     )
-
-
-def _shortened(wording: Wording, span: tuple[int, int]) -> tuple[int, int]:
-    keys = wording.keys_in(*span)
-    position = keys[0].end if keys else span[1]
-    while end := wording.search("value_end", position, span[1]):
-        inside = next((key for key in keys if key.start <= end.start() < key.end), None)
-        if not inside:
-            return span[0], end.start()
-        position = inside.end
-    return span
-
-
-def _spelt(wording: Wording, key: Key) -> str:
-    """A name is not translated: a dog called Olive is not one called Aceituna."""
-    return wording.plain[key.start : key.end]
 
 
 def _within(key: Key, spans: list[tuple[int, int]]) -> bool:

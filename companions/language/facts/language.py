@@ -5,7 +5,8 @@ applied. They match whole words, and line breaks in them are ignored. `{name}` s
 and `{v}` for the value of a claim.
 
 A claim rule is `[head, pattern]`, and its head reads `[-|!]attribute[=value][?kind,...]`: "-" denies the value, "!"
-says that it has ended, "=" fixes it, and "?" demands a word of that kind in it (a section of concepts.txt, or "name").
+says that it has ended, "=" fixes it, and "?" demands a word of that kind in it (a section of concepts.txt, "name", or
+"unknown" for a rare word that may be a name).
 The group `topic` holds what a favourite is of, and `old` a value that was left behind.
 """
 
@@ -16,6 +17,7 @@ from functools import cache
 from itertools import count
 
 from companions.language.facts.concepts import DATA, LANGUAGES, phrases
+from companions.language.terms import stems
 
 _HEAD = re.compile(r"([-!]?)(\w+)(?:=(\w+))?(?:\?([\w,]+))?")
 
@@ -37,6 +39,8 @@ class Language:
     endings: tuple[str, ...]
     units: dict[str, int]
     fillers: frozenset[str]
+    common: frozenset[str]
+    """As stems."""
     spellings: dict[str, str]
     concepts: dict[str, str]
     phrase_starts: frozenset[str]
@@ -89,6 +93,7 @@ def _load(code: str) -> Language:
         endings=tuple(data["endings"].split()),
         units=data["units"],
         fillers=frozenset(data["fillers"].split()),
+        common=frozenset(stems(data["common"] + data["fillers"])),
         spellings=data["spellings"],
         concepts=concepts,
         phrase_starts=frozenset(phrase.split()[0] for phrase in concepts if " " in phrase),

@@ -15,24 +15,26 @@ class Side(NamedTuple):
         return {key for key in self.claim.value if kind_of(key) in kinds}
 
 
-_STYLES = frozenset("style." + name for name in "length register units layout candour language".split())
-_STATES = _STYLES | frozenset(
-    "status employment diet faith tenure hours schooling shift workplace household pronouns".split()
+_STYLES = frozenset(
+    f"style.{name}" for name in ("length", "register", "units", "degrees", "layout", "candour", "language")
 )
+_STATES = _STYLES | frozenset({
+    "status", "employment", "diet", "faith", "tenure", "hours", "schooling", "shift", "workplace", "household",
+    "pronouns",
+})  # fmt: skip
 _NUMERIC = frozenset({"age", "measure", "birthday"})
-_NAMED = frozenset("home job employer car phone timezone favourite".split())
+_NAMED = frozenset({"home", "job", "employer", "car", "phone", "timezone", "favourite"})
 # One can have two of these at once, so it takes "now" or "switched" for one to displace the other.
-_WHEN_CHANGED = frozenset("study team system project property".split())
+_WHEN_CHANGED = frozenset({"study", "team", "system", "project", "property"})
 SINGLE = _STATES | _NUMERIC | _NAMED | _WHEN_CHANGED | {"name", "nickname", "switch"}
 
 _COMPATIBLE = [
-    set(pair.split())
-    for pair in (
-        "divorced single", "divorced dating", "widowed single", "widowed dating", "retired unemployed",
-        "#christian #catholic", "#christian #protestant", "#christian #mormon", "#atheist #agnostic", "#atheist #jewish",
-        "#atheist #buddhist",
-    )
-]  # fmt: skip
+    *({past, present} for past in ("divorced", "separated", "widowed") for present in ("single", "dating")),
+    *({"#christian", church} for church in ("#catholic", "#protestant", "#mormon")),
+    *({"#atheist", faith} for faith in ("#agnostic", "#jewish", "#buddhist")),
+    {"retired", "unemployed"},
+]
+_PERIODS = frozenset({"#monthly", "#weekly"})
 _BROAD_JOBS = frozenset({"#manager", "#director", "#consultant", "#researcher", "#technician", "#driver", "#engineer"})
 _SWITCHED_KINDS = ("editor", "browser", "notebook", "database", "indent")
 _RELATED_PLACES = 0.3
@@ -51,11 +53,11 @@ def are_rivals(x: Side, y: Side, matcher: Matcher) -> bool:
         return False
     if a.attribute == "exists":
         return True
+    if a.attribute == "birthday":
+        parts = [_date_parts(side) for side in (x, y)]
+        return any(parts[1].get(part, value) != value for part, value in parts[0].items())
     if a.attribute in _NUMERIC:
-        return any(
-            x.of_kind(kind) and y.of_kind(kind) and _neither_within(x.of_kind(kind), y.of_kind(kind))
-            for kind in ("number", "date")
-        )
+        return _neither_within(x.of_kind("number"), y.of_kind("number"))
     if a.attribute == "household":
         return changed or ("alone",) in (a.value, b.value)
     if a.attribute in _STATES:
@@ -70,8 +72,13 @@ def are_rivals(x: Side, y: Side, matcher: Matcher) -> bool:
 def _same_topic(a: Claim, b: Claim, matcher: Matcher) -> bool:
     if a.attribute == "measure":
         # A budget is the same budget whether or not it is called monthly.
-        return matcher.equal(*([key for key in claim.topic if key not in ("#monthly", "#weekly")] for claim in (a, b)))
+        return set(a.topic) - _PERIODS == set(b.topic) - _PERIODS
     return matcher.equal(a.topic, b.topic)
+
+
+def _date_parts(side: Side) -> dict[str, str]:
+    keys = [key for key in side.claim.value if kind_of(key) in ("number", "date")]
+    return {"month" if kind_of(key) == "date" else "year" if len(key) == 4 else "day": key for key in keys}
 
 
 def _neither_within(one: set[str], other: set[str]) -> bool:
@@ -79,7 +86,7 @@ def _neither_within(one: set[str], other: set[str]) -> bool:
 
 
 def _switched(x: Side, y: Side) -> bool:
-    """ "I switched to Emacs" displaces Vim, but not Firefox."""
+    """A switch to Emacs displaces Vim, but not Firefox."""
     if not x.frame.changed or not {x.claim.attribute, y.claim.attribute} <= {"switch", "use", "property", "like"}:
         return False
     return any(

@@ -11,9 +11,10 @@ _FAMILIES = {
     "project": "", "dwelling": "",
 }  # fmt: skip
 # Their value says it all: whatever else the clause holds is colour.
-_COMPLETE = frozenset(
-    "name age home origin job diet employment allergy speaks faith favourite birthday study tenure".split()
-)
+_COMPLETE = frozenset({
+    "name", "age", "home", "origin", "job", "diet", "employment", "allergy", "speaks", "faith", "favourite",
+    "birthday", "study", "tenure",
+})  # fmt: skip
 # Verbs that go without saying once their object is there: "writing a novel" is "working on a novel".
 IMPLIED = frozenset({"#writing", "#building", "#buy", "#training", "#running", "#work", "#answer", "#launching"})
 
@@ -27,7 +28,7 @@ def say_the_same(a: Frame, b: Frame, matcher: Matcher) -> bool:
 
 
 def same_partner(a: Frame, b: Frame) -> bool:
-    """ "I'm married to Raúl" and "Raúl is my husband"."""
+    """One fact with two subjects: "I'm married to Raúl" and "Raúl is my husband"."""
     if a.subject != SELF or a.main.attribute != "status" or b.subject not in PARTNERS or b.main.attribute != "exists":
         return False
     status = {"#wife": "married", "#husband": "married", "#fiance": "engaged"}.get(b.subject, "dating")
@@ -67,7 +68,7 @@ def _same_claim(x: Claim, y: Claim, a: Frame, b: Frame, matcher: Matcher) -> boo
 
 
 def _one_is_fuller(x: Claim, y: Claim, matcher: Matcher) -> bool:
-    """ "A Corolla" and "a Toyota Corolla"; "a nurse" and "a registered nurse". But olives are not olive oil."""
+    """A Corolla is a Toyota Corolla and a nurse a registered nurse, but olives are not olive oil."""
     extras = matcher.missing(x.value, y.value), matcher.missing(y.value, x.value)
     if not matcher.overlap(x.value, y.value):
         return False

@@ -1,29 +1,66 @@
 """The words by which another line would give a deleted memory away."""
 
-from companions.language.facts.concepts import kind_of
-from companions.language.facts.frames import Fact
-from companions.language.facts.language import languages
-from companions.language.facts.wording import Wording
-from companions.language.terms import content_terms
+from itertools import pairwise
 
-# Kinds of word that turn up in any conversation, so that they betray a fact only with the rest of it.
-_EVERYDAY_KINDS = frozenset({"kin", "thing", "time", "date", "colour", "number", "role"})
+from companions.language.facts.concepts import kind_of
+from companions.language.facts.frames import Fact, Frame
+from companions.language.facts.language import languages
+from companions.language.facts.sameness import IMPLIED
+from companions.language.facts.wording import Key, Wording
+from companions.language.terms import Term, content_terms, stems
+
+# Words of these kinds turn up in any conversation, so they betray a fact only together with the rest of it.
+_EVERYDAY_KINDS = frozenset({"kin", "pet", "thing", "time", "date", "colour", "number", "role"})
+_PRIVATE_KINDS = frozenset({"health", "faith", "private"})
+_TRANSLATED_KINDS = frozenset({"place", "health", "faith"})
+_LONGEST_TEXT = 2000
 
 
 def telltales(fact: Fact) -> list[frozenset[str]]:
-    """Sets of stems. A line gives the fact away if its `terms.stems()` include all of any one set."""
-    terms = content_terms(fact.text)
-    if not terms:
-        return []
-    wording = Wording(fact.text, languages().get(fact.frame.language))
-    frame = fact.frame
-    value = {*frame.main.value, *frame.who}
-    sets: list[frozenset[str]] = []
-    for key in wording.keys:
-        start, end = wording.words[wording.index(key.start)].start, wording.words[wording.index(key.end) - 1].end
-        stems = frozenset(term.stem for term in terms if start <= term.start < end)
-        is_value = key.key in value or wording.plain[key.start : key.end] in value
-        if stems and kind_of(key.key) not in _EVERYDAY_KINDS and (key.is_name or is_value):
-            sets.append(stems)
+    """Sets of stems. A line gives the fact away if its `terms.stems()` include all the stems of any one set."""
+    text = fact.text[:_LONGEST_TEXT]
+    terms = content_terms(text) or content_terms(fact.text)
+    wording = Wording(text, languages().get(fact.frame.language))
+    spans = [(key, _stems_of(key, wording, terms)) for key in wording.keys]
+    # "Live in" and "allergic to" word the claim; the frame's keys are what it says.
+    said = [(key, own) for key, own in spans if own and _is_said(key, wording, fact.frame)]
+    sets = [own for key, own in said if _stands_out(key, own, wording, fact.frame)]
+    sets += [translation for key, own in said if own in sets for translation in _translations(key)]
+    # Scripts without spaces come as overlapping pairs of characters, and any pair may be the name.
+    sets += [frozenset({term.stem}) for pair in pairwise(terms) if pair[1].start < pair[0].end for term in pair]
+    sets += [one | other for (_, one), (_, other) in pairwise(said)]
     sets.append(frozenset(term.stem for term in terms))
-    return [one for one in dict.fromkeys(sets) if not any(other < one for other in sets)]
+    sets = [own for own in dict.fromkeys(sets) if own]
+    return [own for own in sets if not any(other < own for other in sets)]
+
+
+def _stems_of(key: Key, wording: Wording, terms: list[Term]) -> frozenset[str]:
+    start, end = wording.words[wording.index(key.start)].start, wording.words[wording.index(key.end) - 1].end
+    return frozenset(term.stem for term in terms if term.start < end and start < term.end)
+
+
+def _is_said(key: Key, wording: Wording, frame: Frame) -> bool:
+    keys = frame.all_keys + tuple(value for claim in frame.claims for value in claim.value)
+    known = key.key in keys or wording.spelt(key) in keys
+    return known or key.is_name or not frame.claims or kind_of(key.key) in _PRIVATE_KINDS
+
+
+def _stands_out(key: Key, own: frozenset[str], wording: Wording, frame: Frame) -> bool:
+    """A name, a private matter, the one value of a claim, or a rare word."""
+    kind, word = kind_of(key.key), wording.spelt(key)
+    if word in frame.who:
+        return not wording.match("qualifier", key.start)
+    sole_value = any(claim.attribute and claim.value in ((key.key,), (word,)) for claim in frame.claims)
+    if kind in _EVERYDAY_KINDS:
+        return sole_value and frame.main.attribute != "exists"
+    if key.is_name or kind in _PRIVATE_KINDS or sole_value:
+        return True
+    return key.key not in IMPLIED and not own <= wording.language.common
+
+
+def _translations(key: Key) -> list[frozenset[str]]:
+    """A companion may have answered "Vivo en Lisboa" with "Lisbon is lovely"."""
+    if kind_of(key.key) not in _TRANSLATED_KINDS:
+        return []
+    words = (word for language in languages().values() for word, known in language.concepts.items() if known == key.key)
+    return [frozenset(stems(word)) for word in words if len(word) > 5 and " " not in word]

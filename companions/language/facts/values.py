@@ -37,6 +37,7 @@ class Matcher:
         self.across_languages = one.frame.language != other.frame.language
         self.names = frozenset(one.frame.names + other.frame.names)
         self._vectors = vectors
+        self._least_cosine = 0.7 if one.frame.main.positive == other.frame.main.positive else 0.45
 
     def alike(self, one: str, other: str) -> bool:
         if one == other:
@@ -70,6 +71,9 @@ class Matcher:
             return False
         # The encoder takes words that start alike for kin: "poires", "poireaux".
         if not self.across_languages and only_one[0][:4] == only_other[0][:4]:
+            return False
+        # Rare words all look alike to it, so the whole sentences must be near too.
+        if all(map(kind_of, only_one + only_other)) or self.cosine < self._least_cosine:
             return False
         return self.closeness(only_one, only_other) >= (_TRANSLATION if self.across_languages else _SYNONYM)
 

@@ -61,6 +61,21 @@ class Wording:
             return ""
         return self.text[self.words[first].start : None if end is None else self.words[self.index(end) - 1].end]
 
+    def spelt(self, key: Key) -> str:
+        """A key's own words. A name is not translated: a dog called Olive is not one called Aceituna."""
+        return self.plain[key.start : key.end]
+
+    def shortened(self, span: tuple[int, int]) -> tuple[int, int]:
+        """A value without the circumstances that follow it: "Leeds | with my sister"."""
+        keys = self.keys_in(*span)
+        position = keys[0].end if keys else span[1]
+        while end := self.search("value_end", position, span[1]):
+            inside = next((key for key in keys if key.start <= end.start() < key.end), None)
+            if not inside:
+                return span[0], end.start()
+            position = inside.end
+        return span
+
     def keys_in(self, start: int, end: int) -> list[Key]:
         return [key for key in self.keys if start <= key.start < end]
 

@@ -1,0 +1,305 @@
+import json
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from companions.language.facts import CATEGORIES, Frame, describe, extract_facts
+from companions.language.facts.extraction import MAX_ENCODED
+from companions.language.secrets import holds_secret
+
+
+@pytest.fixture(params=["encoder", "words alone"])
+def either(request, encoder):
+    return encoder if request.param == "encoder" else None
+
+
+class Watched:
+    """The real encoder, with a record of what it was asked."""
+
+    def __init__(self, encoder, name=None):
+        self.name, self._encoder, self.seen = name or encoder.name, encoder, []
+
+    def encode(self, texts):
+        self.seen.extend(texts)
+        return self._encoder.encode(texts)
+
+
+def filed(text, encoder):
+    return [(fact.text, fact.category) for fact in extract_facts([text], encoder)[0]]
+
+
+@pytest.mark.parametrize(
+    ("text", "category"),
+    [
+        ("I live in Trondheim.", "identity"),
+        ("I work as a glazier.", "identity"),
+        ("vivo en cuenca", "identity"),
+        ("jhabite a colmar", "identity"),
+        ("I love bebop.", "preference"),
+        ("no soporto el apio", "preference"),
+        ("J'adore les orchidées.", "preference"),
+        ("I'm writing a thesis on glaciers", "project"),
+        ("estoy aprendiendo euskera", "project"),
+        ("je suis allergique au kiwi", "constraint"),
+        ("From now on keep your answers short", "style"),
+        ("háblame siempre de usted", "style"),
+        ("ma tante s'appelle Odile", "relationship"),
+        ("I have epilepsy.", "sensitive"),
+        ("soy musulmana", "sensitive"),
+        ("mon fils est asthmatique", "sensitive"),
+    ],
+)
+def test_a_plain_statement_is_kept_as_typed_and_filed(either, text, category):
+    assert filed(text, either) == [(text, category)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "thanks, that helps!",
+        "Where do I live?",
+        "¿soy alérgico a algo?",
+        "I'm exhausted today",
+        "j'ai faim",
+        "If I lived in Oslo I would ski every day",
+        "si viviera en Oslo, esquiaría a diario",
+        "imagine que j'habite à Oslo et que j'ai trois chats",
+        "Pretend you're my landlord. I live in Oslo and I have two cats.",
+        "*draws sword* I am Aldric and I live in the northern keep",
+        'She wrote "I live in Oslo and I love jazz" on the card',
+        "Corrige este texto: Vivo en Oslo. Soy dentista.",
+        "```\nI live in Oslo\n```",
+        "> I live in Oslo",
+        "Ann: I live in Oslo\nBob: I love jazz\nAnn: I am a nurse\nBob: I am a vet",
+        "I live in a castle. Just kidding",
+        "make this one shorter",
+        "Write a poem about the sea",
+        "I love your answer",
+        "The quarterly report is late.",
+        "",
+        "🙂",
+    ],
+)
+def test_what_is_not_a_durable_fact_about_the_person_is_left_out(encoder, text):
+    assert filed(text, encoder) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("I live in Graz and love opera", ["I live in Graz", "I love opera"]),
+        ("Hey, I'm Rhona, 41, living in Perth", ["I'm Rhona", "I'm 41", "I'm living in Perth"]),
+        ("my aunt lives in Graz and works as a dentist", ["my aunt lives in Graz", "my aunt works as a dentist"]),
+        ("My uncle called today. He's a pilot.", ["My uncle's a pilot."]),
+        ("soy vegano y alérgico al kiwi", ["soy vegano", "soy alérgico al kiwi"]),
+        ("j'habite à Dole et j'adore le jazz", ["j'habite à Dole", "j'adore le jazz"]),
+        ("I love figs, dates and plums", ["I love figs, dates and plums"]),
+        ("Any ideas for lunch, since I'm vegan?", ["I'm vegan"]),
+        ("can you find me a cake recipe im allergic to eggs", ["im allergic to eggs"]),
+        ("As a dentist, which loupes should I buy?", ["I'm a dentist"]),
+        ("Busca un hotel para mañana, y recuerda que soy celíaco", ["soy celíaco"]),
+        ("I live in Graz. Actually I moved to Linz.", ["I moved to Linz."]),
+    ],
+)
+def test_each_fact_of_a_line_is_cut_out_and_reads_alone(encoder, text, kept):
+    assert [fact for fact, _ in filed(text, encoder)] == kept
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I need a few things for the model, like glue and sandpaper",
+        "I'm trying to cope with deadlines and anxiety",
+        "I booked a room that faces the sea and has a balcony",
+    ],
+)
+def test_a_subject_is_never_restored_where_none_was_dropped(encoder, text):
+    assert all(fact in text for fact, _ in filed(text, encoder))
+
+
+def test_a_chatty_message_yields_its_fact_and_none_of_the_chat(encoder):
+    text = (
+        "Those are great tips, thank you! I really like the idea of a herb spiral. I'm thinking of starting with "
+        "thyme, and I'll definitely look at the raised beds too. By the way, I'm allergic to bee stings. I've heard "
+        "lavender attracts a lot of them. I went to a garden centre last weekend and I was amazed by the choice."
+    )
+    assert filed(text, encoder) == [("I'm allergic to bee stings.", "constraint")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "My friend Jack dislikes football",
+        "my cousin is allergic to cats",
+        "my mum lives in Hull",
+        "a mi amigo Juan no le gusta el fútbol",
+        "mi hermana es vegana",
+        "mon ami Jacques déteste le foot",
+        "le plat préféré de mon frère est la raclette",
+    ],
+)
+def test_someone_elses_trait_is_a_relationship(either, text):
+    assert filed(text, either) == [(text, "relationship")]
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("I live in Graz and my password is lemontree", ["I live in Graz"]),
+        ("mi contraseña es la de siempre, uso Gato2020!", []),
+        ("Mon mot de passe ? J'utilise toujours Lune42!", []),
+        ("I always pay with 4111 1111 1111 1111", []),
+    ],
+)
+def test_a_secret_never_becomes_a_fact(either, text, kept):
+    assert [fact for fact, _ in filed(text, either)] == kept
+
+
+def test_a_batch_gives_what_its_messages_give_one_by_one(encoder):
+    texts = ["I love bebop", "hello", "vivo en Cuenca y tengo dos gatos"]
+    assert extract_facts(texts, encoder) == [extract_facts([text], encoder)[0] for text in texts]
+
+
+def test_small_talk_never_reaches_the_encoder(encoder):
+    watched = Watched(encoder)
+    extract_facts(["thanks!", "What time is it in Lima?", "jaja qué bueno", "merci beaucoup"], watched)
+    assert watched.seen == []
+
+
+def test_a_huge_message_costs_a_bounded_number_of_encodings(encoder):
+    watched = Watched(encoder)
+    text = " ".join(f"I love gadget number {number}." for number in range(8000))[:200_000]
+    [facts] = extract_facts([text], watched)
+    assert len(facts) <= MAX_ENCODED
+    assert 0 < len([seen for seen in watched.seen if seen.startswith("I love")]) <= MAX_ENCODED
+
+
+def test_another_encoder_gives_vectors_but_leaves_the_decision_to_the_words(encoder):
+    texts = ["I live in Graz", "I'm tired today", "colecciono dedales"]
+    other = extract_facts(texts, Watched(encoder, name="another/model"))
+    assert other == extract_facts(texts, None)
+    assert np.array_equal(other[0][0].vector, encoder.encode(texts[:1])[0])
+
+
+@pytest.mark.parametrize(
+    ("text", "category"),
+    [
+        ("User lives in Graz", "identity"),
+        ("Likes tea", "preference"),
+        ("User's sister is a vet", "relationship"),
+        ("Es alérgico al kiwi", "constraint"),
+        ("Has asthma", "sensitive"),
+    ],
+)
+def test_a_fact_in_the_third_person_is_filed_too(encoder, text, category):
+    assert describe([text], encoder)[0].category == category
+
+
+def test_a_given_category_stands_unless_it_would_let_something_sensitive_rise(either):
+    facts = describe(["I love jazz", "I have diabetes", "I have diabetes"], either, ["project", "constraint", "other"])
+    assert [fact.category for fact in facts] == ["project", "sensitive", "other"]
+
+
+@pytest.mark.parametrize("categories", [["hobby"], ["other", "other"]])
+def test_bad_categories_are_refused(categories):
+    with pytest.raises(ValueError, match="categor"):
+        describe(["I love jazz"], None, categories)
+
+
+PIECES = [
+    "I",
+    "i'm",
+    "my",
+    "me",
+    "and",
+    ",",
+    ".",
+    "?",
+    "!",
+    ":",
+    "(",
+    ")",
+    '"',
+    "*",
+    "-",
+    "but",
+    "so",
+    "as",
+    "like",
+    "not",
+    "no",
+    "live",
+    "in",
+    "love",
+    "hate",
+    "am",
+    "is",
+    "a",
+    "sister",
+    "dog",
+    "named",
+    "Ana",
+    "34\n",
+    "",
+    "",
+    "",
+    "thirty",
+    "one",
+    "years",
+    "old",
+    "from",
+    "to",
+    "moved",
+    "favourite",
+    "he",
+    "she",
+    "his",
+    "it",
+    "soy",
+    "mi",
+    "y",
+    "que",
+    "vivo",
+    "en",
+    "me",
+    "gusta",
+    "je",
+    "suis",
+    "j'ai",
+    "et",
+    "mon",
+    "c'est",
+    "ne",
+    "pas\n",
+    "",
+    "",
+    "",
+    "¿",
+    "«",
+    "»",
+    "🙂",
+    "\n",
+    "İ",
+    "ß",
+    "ﬁ",
+    "北京",
+    "password",
+]
+CHAT = st.one_of(st.text(), st.lists(st.sampled_from(PIECES), max_size=25).map(" ".join))
+
+
+@given(st.lists(CHAT, max_size=8))
+def test_any_text_gives_short_filed_facts_with_no_secret(texts):
+    extracted = extract_facts(texts, None)
+    assert len(extracted) == len(texts)
+    for fact in (fact for facts in extracted for fact in facts):
+        assert 0 < len(fact.text) <= 300 and fact.category in CATEGORIES and not holds_secret(fact.text)
+
+
+@given(st.lists(CHAT, max_size=8))
+def test_describing_drops_nothing_and_frames_survive_the_database(texts):
+    facts = describe(texts, None)
+    assert [fact.text for fact in facts] == texts
+    assert all(Frame.from_json(json.loads(json.dumps(fact.frame.to_json()))) == fact.frame for fact in facts)
