@@ -4,13 +4,14 @@ import base64
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any, Generic, TypeVar
 
 from django.core.exceptions import ValidationError
 from django.db.models import Model, Q, QuerySet
 from django.utils.translation import gettext as _
 
-from companions.accounts.validation import UNSTORABLE
+from companions.accounts.validation import UNSTORABLE, check_time
 from companions.errors import Invalid
 
 M = TypeVar("M", bound=Model)
@@ -50,9 +51,7 @@ def _read(cursor: str, fields: Sequence[Any]) -> list[Any]:
             if UNSTORABLE.search(text) or (value := plain.to_python(text)) is None:
                 raise ValueError
             plain.run_validators(value)
-            if hasattr(value, "tzinfo") and (value.tzinfo is None or not 1 < value.year < 9999):
-                raise ValueError
-            values.append(value)
-    except (ValueError, TypeError, RecursionError, ValidationError):
+            values.append(check_time("cursor", value) if isinstance(value, datetime) else value)
+    except (ValueError, TypeError, RecursionError, ValidationError, Invalid):
         raise Invalid("cursor", _("This is not a cursor of this list. Start again from the first page.")) from None
     return values

@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -91,6 +91,8 @@ def store_lines(
     now = timezone.now()
     # A microsecond apart, so that lines with no time of their own keep their order.
     times = [line.at or now + timedelta(microseconds=n) for n, line in enumerate(fresh.values())]
+    if thread:
+        fresh = _copies_withheld(thread, fresh)
     new_conversation = thread is None
     if thread is None:
         thread = open_conversation(person, conversation, cast, title=title, last_at=max(times))
@@ -140,6 +142,13 @@ def _unseen(person: Person, ids: Sequence[str], lines: Sequence[Line]) -> dict[s
         if client_id not in seen:
             fresh.setdefault(client_id, line)
     return fresh
+
+
+def _copies_withheld(thread: Conversation, fresh: dict[str, Line]) -> dict[str, Line]:
+    """With the time and the words of a withheld line, a line is that one sent again, whatever its id."""
+    times = {line.at for line in fresh.values() if line.at}
+    known = set(thread.messages.filter(withheld=True, at__in=times).values_list("at", "text")) if times else set()
+    return {key: replace(line, withheld=True) if (line.at, line.text) in known else line for key, line in fresh.items()}
 
 
 def _is_evidence(line: Line) -> bool:

@@ -121,8 +121,11 @@ def _observe(memory: Memory, statement: Statement, rivals: Sequence[Memory]) -> 
         memory.status, memory.replaced_by = Memory.Status.CURRENT, None
     elif latest and memory.said_at < latest.said_at:
         memory.status, memory.replaced_by = Memory.Status.REPLACED, latest
-    if statement.fact.category == Category.SENSITIVE:
-        memory.category = Category.SENSITIVE
+    # A later wording can show that it is sensitive, or what it is, but not overrule the person's own choice of `other`.
+    if statement.fact.category == Category.SENSITIVE or (
+        memory.category == Category.OTHER and not memory.observations.filter(session=None).exists()
+    ):
+        memory.category = statement.fact.category
     memory.metadata = statement.metadata or memory.metadata
     memory.to_review = True
     memory.save()

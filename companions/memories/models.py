@@ -92,11 +92,12 @@ class Observation(models.Model):
 class Tombstone(models.Model):
     """Keeps lines that were waiting when a memory was deleted from bringing it back. Dropped once none wait.
 
-    It holds no words: hashes of the telltale stems, and the signs of the vector, which catch another language.
+    It holds no words: hashes of the telltale stems and of the claim, and the signs of the vector.
     """
 
     person = models.ForeignKey(Person, models.CASCADE, related_name="tombstones")
     telltales = models.JSONField(default=list)
+    claim = models.JSONField(default=dict)
     signs = models.BinaryField(default=b"")
     # All memories were deleted, so nothing received before is learnt.
     everything = models.BooleanField(default=False)

@@ -15,9 +15,11 @@ from companions.conversations.models import Companion
 from companions.language.encoder import Encoder, peek_encoder
 from companions.language.facts import Fact, Frame, telltales
 from companions.language.terms import stems
+from companions.memories.echoes import lines_after, lines_holding
 from companions.memories.models import Memory
 
 ENTRY_BYTES = 4000
+ECHOED_SOURCES, ECHO_REACH = 4, 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,8 +66,14 @@ class Notebook:
 
     @cached_property
     def replaced_lines(self) -> frozenset[int]:
-        """The lines in which something was said that is no longer true."""
-        return frozenset(h.line for entry in self.entries if not entry.current for h in entry.hearings if h.line)
+        """The lines that state what is no longer true, and those just after them that repeat it."""
+        lines = set()
+        for entry in self.entries:
+            sources = [] if entry.current else [hearing.line for hearing in entry.hearings if hearing.line]
+            lines.update(sources)
+            for source in set(sources[-ECHOED_SOURCES:]):
+                lines.update(lines_holding(lines_after(source, ECHO_REACH), telltales(entry.fact)))
+        return frozenset(lines)
 
     @cached_property
     def replaced_stems(self) -> frozenset[str]:

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from companions.language.facts import Fact
 from companions.language.terms import stems
 from companions.memories.models import Tombstone
 
-# Signs agree this often at a cosine of about 0.72. That also stops some neighbouring facts, which is the safe side.
+# Signs agree this often at a cosine of about 0.72. Porto is that close to Lisbon, so the claims have a say too.
 SIGNS_IN_COMMON = 0.755
 
 
@@ -23,9 +24,22 @@ def _signs(fact: Fact) -> bytes:
     return b"" if fact.vector is None else np.packbits(fact.vector > 0).tobytes()
 
 
+def _claim(person: Person, fact: Fact) -> dict[str, Any]:
+    """What the fact says of what, hashed. A known concept has the same key in every language; other words do not."""
+    main = fact.frame.main
+    if not main.attribute or not main.value:
+        return {}
+    return {
+        "about": sorted(_hashes(person, [fact.frame.subject, main.attribute])),
+        "value": sorted(_hashes(person, [*main.value, str(main.positive)])),
+        "language": fact.frame.language,
+        "concept": all(key.startswith("#") for key in main.value),
+    }
+
+
 def tombstone_for(person: Person, fact: Fact, telltales: Collection[frozenset[str]]) -> Tombstone:
     hashed = [sorted(_hashes(person, together)) for together in telltales]
-    return Tombstone(person=person, telltales=hashed, signs=_signs(fact))
+    return Tombstone(person=person, telltales=hashed, signs=_signs(fact), claim=_claim(person, fact))
 
 
 class Graveyard:
@@ -34,6 +48,10 @@ class Graveyard:
     def __init__(self, person: Person) -> None:
         self._person = person
         self._stones = list(person.tombstones.all())
+
+    @property
+    def latest(self) -> datetime:
+        return max(stone.created_at for stone in self._stones)
 
     def _after(self, received_at: datetime) -> Sequence[Tombstone]:
         return [stone for stone in self._stones if stone.created_at >= received_at]
@@ -46,10 +64,22 @@ class Graveyard:
 
     def buries(self, fact: Fact, received_at: datetime) -> bool:
         """Whether a fact received then was deleted since, in these words or others."""
-        signs = _signs(fact)
-        return self.gives_away(fact.text, received_at) or any(
-            stone.everything or _alike(signs, bytes(stone.signs)) for stone in self._after(received_at)
-        )
+        stones = self._after(received_at)
+        if not stones:
+            return False
+        signs, claim = _signs(fact), _claim(self._person, fact)
+        return self.gives_away(fact.text, received_at) or any(_covers(stone, claim, signs) for stone in stones)
+
+
+def _covers(stone: Tombstone, claim: dict[str, Any], signs: bytes) -> bool:
+    if stone.everything:
+        return True
+    if claim and claim["about"] == stone.claim.get("about"):
+        if claim["value"] == stone.claim["value"]:
+            return True
+        if claim["language"] == stone.claim["language"] or (claim["concept"] and stone.claim["concept"]):
+            return False
+    return _alike(signs, bytes(stone.signs))
 
 
 def _alike(one: bytes, other: bytes) -> bool:

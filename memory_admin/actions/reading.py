@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Literal
 
-from django.db.models import Exists, OuterRef, Prefetch, QuerySet
+from django.db.models import Case, Exists, F, OuterRef, Prefetch, QuerySet, When
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -24,9 +24,14 @@ def readable_memories(person: Person, view: Audience | None = None) -> QuerySet[
     """Each comes with `sources`, its observations. A companion sees only its own among them."""
     memories = person.memories.defer("vector", "frame")
     sources = Observation.objects.select_related("companion", "message").defer("message__text", "companion__persona")
+    metadata: F | Case = F("metadata")
     if view:
         memories = memories.filter(pk__in=[entry.pk for entry in view.memories])
         sources = sources.filter(companion=view.companion)
+        # The fact may be shared, but what another agent attached to it is that agent's own.
+        agents = Observation.objects.filter(memory=OuterRef("pk"), companion__kind=Companion.Kind.AGENT)
+        metadata = Case(When(~Exists(agents.exclude(companion=view.companion)), then="metadata"))
+    memories = memories.annotate(readable_metadata=metadata)
     return memories.prefetch_related(Prefetch("observations", sources.order_by("said_at", "pk"), to_attr="sources"))
 
 

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from collective.models import Fact, TraceEntry
 from collective.reading import CollectiveMemory, collective_memory
-from companions.accounts.validation import check_time
+from companions.accounts.validation import check_id, check_time
 from companions.paging import paginate
 from memory_admin.actions.people import request_pass
 from memory_admin.api.base import USER, Listing, Moment, Paging, Request, listing
@@ -126,7 +126,9 @@ def list_trace(
     """Latest first. Entries point at facts, and hold none of the person's words."""
     entries = TraceEntry.objects.filter(organization_id=request.auth.organization_id()).select_related("person")
     if user is not None:
-        entries = entries.filter(person=request.auth.person(user))
+        entries = entries.filter(
+            person__organization_id=request.auth.organization_id(), person__user_id=check_id("user", user)
+        )
     if event:
         entries = entries.filter(event=event)
     if since:

@@ -55,7 +55,7 @@ def memory_out(memory: Any) -> dict[str, Any]:
         "status": memory.status,
         "note": memory.note or None,
         "said_at": memory.said_at,
-        "metadata": memory.metadata,
+        "metadata": memory.readable_metadata,
         "sources": [
             {
                 "companion": source.companion.slug if source.companion else None,

@@ -71,6 +71,8 @@ def _place(
         if client_id == conversation:
             if str(companion.pk) not in key.split(","):
                 raise NotFound(_("No such conversation."))
+            if companions and cast_key(find_cast(person, companions)) != key:
+                raise Invalid("companions", _("A conversation's cast never changes. Start another conversation."))
             return pk, [companion] if key == alone else list(Companion.objects.filter(conversations=pk)), own
     cast = find_cast(person, companions) if companions else [companion]
     if companion not in cast:

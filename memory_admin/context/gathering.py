@@ -29,8 +29,6 @@ CORE = 24
 RELEVANT = 16
 RECALLED = 8
 PRIMED = 8
-# Below this closeness to the turn, a sensitive memory is not brought up.
-SENSITIVE_FLOOR = 0.15
 
 
 def build_context(
@@ -87,14 +85,7 @@ def _choose_memories(
     always = [*notes, *style, *identity[:CORE]]
 
     taken = {entry.pk for entry in always}
-    rest = [
-        entry
-        for entry in ranked
-        if entry.pk not in taken
-        and (
-            entry.fact.category != Category.SENSITIVE or vector is None or relevance.get(entry.pk, 0) >= SENSITIVE_FLOOR
-        )
-    ]
+    rest = [entry for entry in ranked if entry.pk not in taken]
     relevant = (
         rest[:RELEVANT] + [entry for entry in rest[RELEVANT:] if entry.pk in audience.agreed.memory_ids][:RELEVANT]
     )

@@ -1,6 +1,5 @@
 """Deleting memories, and the companions that alone heard them."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterator
 
 from django.conf import settings
@@ -18,6 +17,7 @@ from companions.errors import Forbidden
 from companions.language.encoder import peek_encoder
 from companions.language.facts import describe, telltales
 from companions.language.terms import stems
+from companions.memories.echoes import lines_after, lines_holding
 from companions.memories.models import Memory, Observation, Tombstone
 from companions.memories.notebook import fact_of
 from companions.memories.tombstones import tombstone_for
@@ -39,7 +39,8 @@ def delete_memories(person: Person, memories: QuerySet[Memory]) -> int:
         Tombstone.objects.bulk_create(tombstone_for(person, fact_of(m, encoder), giveaways[m]) for m in doomed)
         origins = [observation.origin for observation in observations if observation.origin]
         mark_deleted(person, "memory", [*(str(memory.uid) for memory in doomed), *origins])
-        withhold(person, {*(o.message_id for o in observations if o.message_id), *_lines_holding(person, telling)})
+        sources = {observation.message_id for observation in observations if observation.message_id}
+        withhold(person, {*sources, *_replies(doomed), *lines_holding(person.messages.filter(withheld=False), telling)})
         associations.forget(person, companion_ids=[], stems=telling)
         erase_from_profiles(person, {memory.pk for memory in doomed})
         for start in range(0, len(doomed), 2000):
@@ -53,6 +54,10 @@ def delete_memories(person: Person, memories: QuerySet[Memory]) -> int:
 def delete_all_memories(person: Person) -> int:
     with erasing(person):
         person.tombstones.create(everything=True)
+        # What queued chat would have taught is not known yet, so it is withheld whole, with the answers to it.
+        queued = person.messages.filter(session=OuterRef("session"), to_learn=True, imported=False)
+        unread = person.messages.filter(Exists(queued.filter(number__lte=OuterRef("number"))))
+        withhold(person, list(unread.values_list("pk", flat=True)))
         associations.forget(person, companion_ids=[], declared=True)
         return delete_memories(person, person.memories.all())
 
@@ -67,12 +72,19 @@ def delete_companion(person: Person, companion: Companion) -> None:
         raise Forbidden(_("Only your own companions can be deleted."))
     with erasing(person):
         delete_memories(person, only_heard_by(companion))
-        shared = list(companion.observations.values_list("memory_id", flat=True))
+        shared = set(companion.observations.values_list("memory_id", flat=True))
+        person.memories.filter(observations__in=companion.observations.exclude(message__metadata=None)).update(
+            metadata=None
+        )
         delete_messages(person, Message.objects.filter(conversation__cast=companion))
         companion.conversations.all().delete()
         revoke(person.keys.filter(companion_slug=companion.slug))
         companion.delete()
         if shared:
+            last_said = Observation.objects.filter(memory=OuterRef("pk")).order_by("-said_at").values("said_at")[:1]
+            # "Still true" is the person's own word, and does not go with the companion.
+            person.memories.filter(pk__in=shared, coexists_with=None).update(said_at=last_said)
+            person.memories.filter(pk__in=shared).update(to_review=True)
             _queue_deep_pass(person)
 
 
@@ -89,11 +101,8 @@ def _giveaways(memory: Memory) -> set[frozenset[str]]:
     }
 
 
-def _lines_holding(person: Person, telling: Collection[frozenset[str]]) -> Iterator[int]:
-    by_stem = defaultdict(list)
-    for together in filter(None, telling):
-        by_stem[min(together)].append(together)
-    for pk, text in person.messages.filter(withheld=False).values_list("pk", "text").iterator(chunk_size=500):
-        words = set(stems(text))
-        if any(together <= words for stem in words & by_stem.keys() for together in by_stem[stem]):
-            yield pk
+def _replies(memories: Collection[Memory]) -> Iterator[int]:
+    """The answer to a source line gives the fact away with any one of its words: "Sorry about your mother"."""
+    for memory in memories:
+        for source, text in {(o.message_id, o.text) for o in memory.observations.all() if o.message_id}:
+            yield from lines_holding(lines_after(source, 1), [frozenset([stem]) for stem in stems(text)])

@@ -91,7 +91,7 @@ def shown(person: Person, memory: Any) -> Shown:
         "run_id": runs[-1] if runs else None,
         "agent_ids": sorted(set(agents) - {names.DEFAULT}),
         "run_ids": sorted(set(runs)),
-        "metadata": memory.metadata,
+        "metadata": memory.readable_metadata,
         "categories": [memory.category],
         "created_at": min([memory.created_at, *(source.said_at for source in memory.sources)]),
         "updated_at": memory.said_at,

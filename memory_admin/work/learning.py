@@ -11,9 +11,10 @@ from companions.conversations.models import Message
 from companions.conversations.pending import pending_lines
 from companions.language.echo import without_context
 from companions.language.encoder import get_encoder
-from companions.language.facts import Fact, Verdict, extract_facts, judge
+from companions.language.facts import Fact, Verdict, extract_facts, judge, telltales
 from companions.language.llm import extraction as llm_extraction
 from companions.language.llm.comparison import judge_with
+from companions.memories.echoes import lines_holding
 from companions.memories.joining import Statement, apply_joins, plan_joins
 from companions.memories.tombstones import Graveyard
 from memory_admin.erasure.lines import withhold
@@ -47,11 +48,12 @@ def learn(person: Person, limit: int | None = None) -> bool:
         return judge(new, known, encoder)
 
     graveyard = Graveyard(person)
-    statements, buried = [], set()
+    statements, buried = [], set[int]()
     for line, facts in zip(lines, found, strict=True):
         for fact in facts:
             if graveyard.buries(fact, line.received_at):
-                buried.add(line.pk)
+                earlier = line.session.messages.filter(withheld=False, received_at__lte=graveyard.latest)
+                buried.update([line.pk], lines_holding(earlier, telltales(fact)))
             else:
                 statements.append(Statement(fact, line.at, message=line, metadata=line.metadata))
     plan = plan_joins(person, statements, compare)

@@ -10,7 +10,7 @@ class Job(models.Model):
     """There is work to do for this person. What it is, the pending rows say; this row serialises and paces it."""
 
     person = models.OneToOneField(Person, models.CASCADE, related_name="job")
-    due_at = models.DateTimeField(default=timezone.now)
+    due_at = models.DateTimeField(_("due"), default=timezone.now)
     background = models.BooleanField(default=False)
     # Requests are numbered: a caller who waits is answered once `served` reaches their number.
     asked = models.PositiveBigIntegerField(default=1)
@@ -21,8 +21,8 @@ class Job(models.Model):
     lease_until = models.DateTimeField(null=True)
     # Leases taken and never given back, which is all that a killed worker leaves behind.
     open_leases = models.PositiveIntegerField(default=0)
-    failures = models.PositiveIntegerField(default=0)
-    error = models.CharField(max_length=100, blank=True)
+    failures = models.PositiveIntegerField(_("failures"), default=0)
+    error = models.CharField(_("error"), max_length=100, blank=True)
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

@@ -70,7 +70,7 @@ def _steps(job: Job) -> Iterator[Callable[[Person], bool]]:
 
 
 def _run_round(job: Job) -> None:
-    person, worked = job.person, False
+    person, worked, lines_then = job.person, False, job.person.last_number
     for step in _steps(job):
         if not queue.renew(job):
             return
@@ -78,15 +78,18 @@ def _run_round(job: Job) -> None:
     if not worked:
         queue.finish(job)
         return
-    waiting = {line.imported for line in _first_pending(person)}
-    only_imports = False not in waiting and (bool(waiting) or importing.has_unfinished(person))
-    queue.release(job, served=only_imports, background=only_imports)
+    waiting = list(_first_pending(person))
+    live = [line.number for line in waiting if not line.imported]
+    only_imports = not live and (bool(waiting) or importing.has_unfinished(person))
+    # An idle round is the sure sign that all is done, but under an import or steady chat none comes.
+    overtaken = all(number > lines_then for number in live) and queue.asked_again(job)
+    queue.release(job, served=only_imports or overtaken, background=only_imports)
 
 
 def _first_pending(person: Person) -> Iterator[Message]:
-    yield from pending_lines(person, "to_index").only("imported")[:1]
+    yield from pending_lines(person, "to_index").only("imported", "number")[:1]
     if person.memory_enabled:
-        yield from pending_lines(person, "to_learn").only("imported")[:1]
+        yield from pending_lines(person, "to_learn").only("imported", "number")[:1]
 
 
 def _pass(job: Job) -> bool:

@@ -28,7 +28,7 @@ class Ticket:
 def request_work(person: Person, *, deep: bool = False, background: bool = False) -> Ticket:
     """Under the person's lock, in the transaction that leaves the work, so that neither commits without the other."""
     jobs = Job.objects.filter(person=person)
-    if jobs.update(**_asked_again(deep=deep, background=background)):
+    if jobs.update(**_one_more_request(deep=deep, background=background)):
         ticket = Ticket(*jobs.values_list("pk", "asked").get())
     else:
         ticket = Ticket(Job.objects.create(person=person, deep_asked=int(deep), background=background).pk, 1)
@@ -43,7 +43,7 @@ def request_for_all(person_ids: Iterable[int], *, deep: bool = False) -> int:
         with transaction.atomic():
             people = Person.objects.select_for_update(no_key=True).filter(pk__in=some).order_by("pk")
             present = list(people.values_list("pk", flat=True))
-            Job.objects.filter(person__in=present).update(**_asked_again(deep=deep, background=True))
+            Job.objects.filter(person__in=present).update(**_one_more_request(deep=deep, background=True))
             jobs = [Job(person_id=pk, deep_asked=int(deep), background=True) for pk in present]
             Job.objects.bulk_create(jobs, ignore_conflicts=True)
             transaction.on_commit(wake)
@@ -51,7 +51,7 @@ def request_for_all(person_ids: Iterable[int], *, deep: bool = False) -> int:
     return total
 
 
-def _asked_again(*, deep: bool, background: bool) -> dict[str, Any]:
+def _one_more_request(*, deep: bool, background: bool) -> dict[str, Any]:
     changes: dict[str, Any] = {"asked": F("asked") + 1}
     if deep:
         changes["deep_asked"] = F("asked") + 1
@@ -91,6 +91,10 @@ def renew(job: Job) -> bool:
     end = _lease_end()
     job.lease_until = end["lease_until"]
     return bool(_held(job).update(**end))
+
+
+def asked_again(job: Job) -> bool:
+    return _held(job).filter(asked__gt=job.asked).exists()
 
 
 def finish(job: Job) -> None:

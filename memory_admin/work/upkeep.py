@@ -41,6 +41,7 @@ def sweep() -> None:
         jobless = rows.exclude(Exists(Job.objects.filter(person=OuterRef("person"))))
         request_for_all(jobless.values_list("person_id", flat=True).distinct()[:5000])
     _drop_tombstones()
+    importing.tidy()
 
 
 def _catch_up_with_encoder() -> None:

@@ -66,3 +66,12 @@ def test_a_note_needs_consent_and_a_psychologist(me, change, field):
 def test_every_new_organization_has_eight_different_psychologists(organization):
     stock = organization.companions.filter(kind="psychologist").exclude(slug="doc")
     assert len(set(stock.values_list("persona", flat=True))) == 8
+
+
+def test_what_a_deleted_companion_heard_no_longer_dates_or_marks_a_memory(me):
+    me.call("PUT", "/companions/mine", {"name": "Mine"})
+    me.say("lena", "I live in Lisbon.", day(0))
+    me.say("mine", "I live in Lisbon.", day(10), metadata={"from": "mine"})
+    me.call("DELETE", "/companions/mine")
+    me.say("lena", "I live in Porto.", day(5))
+    assert me.texts() == ["I live in Porto"] and me.memory("Lisbon")["metadata"] is None

@@ -32,6 +32,8 @@ def lines_of(me, conversation="c"):
         ({"at": 1700000000}, "at"),
         ({"at": "2026-03-02T10:00:00"}, "at"),
         ({"at": "0001-01-01T00:00:00+14:00"}, "at"),
+        ({"at": "2026-03-02T10:00:00+23:00"}, "at"),
+        ({"metadata": json.loads('{"a":' * 40 + "1" + "}" * 40)}, "metadata"),
         ({"id": "x" * 256}, "id"),
         ({"session": "\x00"}, "session"),
         ({"companion": "marcus"}, "companion"),

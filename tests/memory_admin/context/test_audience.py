@@ -59,7 +59,7 @@ def test_a_group_gets_a_memory_only_if_every_member_may_have_it(me):
     assert "Tromsø" in me.told("lena", companions=["lena", "marcus"])
     assert "Tromsø" not in me.told("lena", companions=["lena", "desk"])
     me.say("lena+desk", "Hello you two!", day(1), "mixed")
-    assert "Tromsø" not in me.told("lena", conversation="mixed", companions=["lena"])
+    assert "Tromsø" not in me.told("lena", conversation="mixed")
 
 
 @pytest.mark.parametrize(("slug", "recalls"), [("lena", True), ("desk", True), ("doc", False)])
@@ -108,3 +108,23 @@ def test_a_bound_key_gets_its_companions_view_and_nothing_else(me):
         body = {"conversation": "c", "companions": cast, "messages": [{"role": "user", "text": "Hi"}]}
         assert desk.send("POST", "/messages", body).status_code == 403
     assert desk.send("POST", "/context", {"companion": "lena", "conversation": "c", "text": "Hi"}).status_code == 403
+
+
+def test_a_companions_echo_of_a_replaced_memory_is_not_told_either(me):
+    me.say("lena", "I live in Tromsø.", day(0), "home")
+    me.say("lena", "So you live in Tromsø, how lovely!", day(0, 1), "home", role="companion")
+    me.say("desk", "I moved to Porto.", day(1))
+    assert "Tromsø" not in me.told("lena", "Where do I live?", "home")
+
+
+def test_a_one_to_one_conversation_cannot_be_asked_for_as_a_group(me):
+    me.say("lena", LADDER, conversation="evening")
+    body = {"companion": "lena", "conversation": "evening", "companions": ["lena", "marcus"], "text": ABOUT_IT}
+    assert me.send("POST", "/context", body).status_code == 422
+
+
+def test_what_an_agent_attached_to_a_shared_memory_stays_with_it(me):
+    me.say("lena", "I love jazz.", day(0))
+    me.say("desk", "I love jazz.", day(1), metadata={"ticket": 7})
+    seen = {slug: me.with_personal_key(slug).memories()[0]["metadata"] for slug in ("desk", "marcus")}
+    assert seen == {"desk": {"ticket": 7}, "marcus": None}

@@ -104,3 +104,48 @@ def test_a_tombstone_goes_once_no_earlier_line_waits(me):
     settle()
     upkeep.sweep()
     assert not Tombstone.objects.exists()
+
+
+@pytest.mark.parametrize(
+    ("deleted", "queued"),
+    [("I live in Lisbon", "I live in Porto"), ("I am allergic to peanuts", "I am allergic to walnuts")],
+)
+def test_deleting_a_memory_spares_a_neighbouring_fact_that_is_queued(me, deleted, queued):
+    me.say("lena", deleted, day(0))
+    me.say("lena", queued, day(1), wait=False)
+    me.forget(deleted)
+    settle()
+    assert me.texts(None) == [queued]
+
+
+def test_deleting_everything_withholds_queued_chat_at_once(me):
+    me.say("lena", "I live in Zanzibar.", day(0), "c", wait=False)
+    me.say("lena", "Zanzibar is a lovely place to live!", day(0, 1), "c", wait=False, role="companion")
+    me.call("DELETE", "/memories")
+    assert "Zanzibar" not in me.told("lena", "Where do I live?", "c")
+
+
+def test_the_answer_to_a_queued_line_is_withheld_with_it(me):
+    me.say("lena", "I work as a beekeeper.", day(0))
+    me.say("marcus", "Trabajo como apicultor.", day(1), "c", wait=False)
+    me.say("marcus", "¡Apicultor, qué bonito oficio!", day(1, 1), "c", wait=False, role="companion")
+    me.forget("beekeeper")
+    settle()
+    assert not me.memories(None) and "picultor" not in me.told("marcus", "¿Cuál es mi oficio?", "c")
+
+
+def test_a_copy_with_no_id_does_not_bring_a_memory_back(me):
+    me.say("lena", "I live in Zanzibar.", day(0), "c")
+    me.forget("Zanzibar")
+    me.say("lena", "I live in Zanzibar.", day(0), "c")
+    assert not me.memories(None)
+    me.say("lena", "I live in Zanzibar.", day(1), "c")
+    assert me.memories()
+
+
+def test_the_answer_to_a_source_line_is_withheld_for_any_of_its_words(me):
+    me.say("lena", "I have two kids.", day(0), "c")
+    me.say("lena", "How old are the kids now?", day(0, 1), "c", role="companion")
+    me.forget("kids")
+    settle()
+    assert "kids" not in me.told("lena", "How old are they?", "c")

@@ -112,3 +112,10 @@ def test_without_the_encoder_it_runs_on_words_and_catches_up_later(me, teammate,
     assert set(LineIndex.objects.values_list("encoder", flat=True)) == {encoder.name}
     assert me.person.memories.get().encoder == encoder.name and me.search("el coche no arranca esta mañana")
     assert not Someone(teammate).memories()
+
+
+def test_a_waiting_caller_is_served_though_more_lines_keep_coming(me, monkeypatch):
+    me.say("lena", "I love jazz.", wait=False)
+    monkeypatch.setattr("memory_admin.work.pipeline.write_prose", lambda person: bool(me.say("lena", "Hi", wait=False)))
+    work_once()
+    assert Job.objects.values_list("served", "asked").get() == (1, 2)
