@@ -6,21 +6,23 @@ The database must be empty. Each size gets a schema of its own, and the two are 
 """
 
 import argparse
+import math
 import os
 import statistics
 import sys
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
+from pathlib import Path
 from typing import Any
 
 import django
 from django.core.management import call_command
 from django.db import connection
 from django.test import Client
+from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 AGENTS = ["Lena", "Marcus", "Sofia", "Desk", "Travel", "Billing", "Tutor", "Coach", "Quill"]
@@ -80,14 +82,15 @@ SELECT 1, count(*), sum(facts), count(*), max(last_pass_at) FROM collective_pers
 
 @dataclass(frozen=True)
 class Sample:
-    page: float
-    sql: float
+    elapsed: float
+    cpu: float
     queries: int
 
 
 def use(people: int) -> None:
     with connection.cursor() as cursor:
-        cursor.execute(f"SET search_path TO people_{people}")
+        # Parallel workers would spend CPU time that is not counted.
+        cursor.execute(f"SET search_path TO people_{people}; SET max_parallel_workers_per_gather = 0")
 
 
 def fill(people: int) -> None:
@@ -141,7 +144,8 @@ def cases(people: int) -> dict[str, dict[str, str]]:
         "search: 3 characters": {"q": "a7f"},
         "search: 1 character, no match": {"q": "z"},
         "search: a fifth of the ids": {"q": "customer"},
-        "search: the ids that sort last": {"q": "u_", "sort": "user"},
+        "search: that fifth, sorted last": {"q": "customer", "sort": "-user"},
+        "search: four fifths, by user id": {"q": "u_", "sort": "user"},
         "search: common agent": {"q": "lena"},
         "search: rare agent": {"q": "quill"},
         "detail": {"user": someone},
@@ -160,34 +164,38 @@ def signed_in_admin() -> Client:
     return client
 
 
+def cpu_seconds() -> float:
+    """Of this process and its database backend. Unlike elapsed time, a busy machine barely changes it."""
+    info = connection.connection.info
+    backend = Path(f"/proc/{info.backend_pid}")
+    if info.host not in ("127.0.0.1", "localhost") or not backend.exists():
+        return math.nan
+    if (backend / "comm").read_text().strip() != "postgres":
+        return math.nan
+    if (backend / "schedstat").exists():
+        return time.process_time() + int((backend / "schedstat").read_text().split()[0]) / 1e9
+    ticks = sum(map(int, (backend / "stat").read_text().split()[13:15]))
+    return time.process_time() + ticks / os.sysconf("SC_CLK_TCK")
+
+
 def measure(client: Client, query: dict[str, str]) -> Sample:
-    spent: list[float] = []
-
-    def timed(execute: Callable[..., Any], *arguments: Any) -> Any:
-        began = time.perf_counter()
-        result = execute(*arguments)
-        spent.append(time.perf_counter() - began)
-        return result
-
-    with connection.execute_wrapper(timed):
-        started = time.perf_counter()
+    with CaptureQueriesContext(connection) as queries:
+        cpu, started = cpu_seconds(), time.perf_counter()
         response = client.get("/collective/", query)
-        elapsed = time.perf_counter() - started
+        elapsed, cpu = time.perf_counter() - started, cpu_seconds() - cpu
     assert response.status_code == 200, response.status_code
-    return Sample(1000 * elapsed, 1000 * sum(spent), len(spent))
+    return Sample(1000 * elapsed, 1000 * cpu, len(queries))
 
 
 def report(samples: dict[tuple[str, int], list[Sample]], sizes: list[int]) -> None:
-    print(f"| Page | ms, {sizes[0]:,} people | ms, {sizes[1]:,} | Ratio | Ratio of the fastest | SQL ms | Queries |")
-    print("|---|---|---|---|---|---|---|")
+    print(f"Medians, with {sizes[0]:,} / {sizes[1]:,} people\n")
+    print("| Page | Elapsed, ms | Ratio | CPU, ms | Ratio | Queries |\n|---|---|---|---|---|---|")
     for name in dict.fromkeys(name for name, _ in samples):
-        both = [samples[name, people] for people in sizes]
-        small, large = (statistics.median(sample.page for sample in runs) for runs in both)
-        fastest = [min(sample.page for sample in runs) for runs in both]
-        sql = " / ".join(f"{statistics.median(sample.sql for sample in runs):.0f}" for runs in both)
-        queries = " / ".join(str(runs[0].queries) for runs in both)
-        ratios = f"{large / small:.2f} | {fastest[1] / fastest[0]:.2f}"
-        print(f"| {name} | {small:.0f} | {large:.0f} | {ratios} | {sql} | {queries} |")
+        both, cells = [samples[name, people] for people in sizes], [name]
+        for figure in ("elapsed", "cpu"):
+            small, large = (statistics.median(getattr(sample, figure) for sample in runs) for runs in both)
+            cells += [f"{small:.0f} / {large:.0f}", f"{large / small:.1f}"]
+        print("|", " | ".join([*cells, " / ".join(str(runs[0].queries) for runs in both)]), "|")
 
 
 def run(sizes: list[int], rounds: int, *, reuse: bool) -> None:

@@ -17,7 +17,7 @@ class KeysIndex(models.Index):
     def create_sql(self, model: Any, schema_editor: Any, using: str = "", **kwargs: Any) -> Any:
         if schema_editor.connection.vendor != "postgresql":
             return ""
-        statement = super().create_sql(model, schema_editor, using=" USING gin", **kwargs)
+        statement: Any = super().create_sql(model, schema_editor, using=" USING gin", **kwargs)
         # Every search would have to read the list of pending entries.
         statement.parts["extra"] = " WITH (fastupdate = off)"
         return statement

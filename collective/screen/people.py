@@ -33,7 +33,7 @@ class People:
 
 
 def listed(organization_id: int) -> QuerySet[PersonRollup]:
-    return PersonRollup.objects.filter(organization_id=organization_id, has_memory=True).defer("keys", "folded_id")
+    return PersonRollup.objects.filter(organization_id=organization_id, has_memory=True).defer("keys")
 
 
 def find_people(
@@ -44,7 +44,12 @@ def find_people(
         rollups = rollups.filter(id_holds(q) | known_by(agents_named(organization_id, q)))
     if failing:
         rollups = rollups.exclude(failing="")
-    page = paginate(rollups, ORDERS[sort], cursor=cursor, limit=limit)
+    order = ORDERS[sort]
+    if q and sort in ("user", "-user"):
+        # Ids that match lie together, so a walk along their index could pass most of the table before it met one.
+        # This column has no index, so the database finds the matches first and sorts those.
+        order = [sort.replace("user", "folded_id"), *order]
+    page = paginate(rollups, order, cursor=cursor, limit=limit)
     return People(with_agents(page.items), page.next)
 
 

@@ -7,7 +7,7 @@ from django import template
 from django.utils import formats, timezone
 from django.utils.html import format_html, format_html_join
 from django.utils.translation import gettext as _
-from django.utils.translation import ngettext
+from django.utils.translation import ngettext, pgettext
 
 from collective.models import Fact, TraceEntry
 
@@ -40,13 +40,14 @@ def sort_header(context: Any, column: str, label: str, first: str, css: str = ""
 
 @register.filter
 def on_day(moment: datetime) -> str:
-    return _time(moment, "j M Y")
+    return _time(moment, pgettext("date format", "j M Y"))
 
 
 @register.filter
 def to_the_second(moment: datetime) -> str:
     """The trace stays open for long, and "a minute ago" would not stay true."""
-    return _time(moment, "j M H:i:s" if moment.year == timezone.now().year else "j M Y H:i:s")
+    day = pgettext("date format", "j M") if moment.year == timezone.now().year else pgettext("date format", "j M Y")
+    return _time(moment, f"{day} H:i:s")
 
 
 def _time(moment: datetime, pattern: str) -> str:
@@ -60,6 +61,11 @@ def _time(moment: datetime, pattern: str) -> str:
 def percent(share: float) -> int:
     """Never 100: some doubt always remains."""
     return min(int(100 * share + 0.5), 99)
+
+
+@register.filter
+def percent_label(share: float) -> str:
+    return _("%(percent)s%%") % {"percent": percent(share)}
 
 
 @register.filter
@@ -87,7 +93,7 @@ def summary(entry: TraceEntry) -> str:
     if entry.event == TraceEntry.Event.DISCREPANCY:
         return ""
     sessions = ngettext("%(sessions)s session", "%(sessions)s sessions", details["sessions"]) % details
-    return f"{percent(details['confidence'])}% · {sessions}"
+    return f"{percent_label(details['confidence'])} · {sessions}"
 
 
 def _counts(counts: dict[str, int]) -> str:

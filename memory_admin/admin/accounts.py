@@ -125,8 +125,9 @@ class PersonAdmin(RolesOfTheAsker, ErasingAdmin):
         erasure.delete_person(obj)
 
     def what_goes(self, row: Person, request: PersonRequest) -> str:
+        text = _("%(name)s, with everything held about them.")
         own = _(" This is your own account.") if row.pk == request.user.pk else ""
-        return f"{_('%(name)s, with everything held about them.') % {'name': row.user_id}}{own}"
+        return f"{text % {'name': row.user_id}}{own}"
 
 
 @admin.register(Invitation, site=site)
@@ -163,7 +164,6 @@ class KeyAdmin(StaffAdmin):
     """Keys are only revoked here. The name and companion of a personal key could tell of a psychologist."""
 
     list_display = ["prefix", "organization", "user", "label", "created_at", "last_used_at", "revoked_at"]
-    fields = list_display
     list_filter = ["organization", ("revoked_at", admin.EmptyFieldListFilter)]
     list_select_related = ["organization", "person"]
     search_fields = ["prefix", "person__user_id"]
@@ -176,5 +176,5 @@ class KeyAdmin(StaffAdmin):
     @admin.action(description=_("Revoke the selected keys"))
     def revoke(self, request: HttpRequest, selected: QuerySet[ApiKey]) -> None:
         for key in selected.filter(revoked_at=None):
-            self.log_change(request, key, "Revoked.")
+            self.log_change(request, key, str(_("Key revoked.")))
         messages.success(request, _("Keys revoked: %(count)s.") % {"count": keys.revoke(selected)})

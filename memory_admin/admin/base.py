@@ -61,6 +61,10 @@ class StaffAdmin(admin.ModelAdmin):
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
 
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
+        """Django's default would show every column."""
+        return self.fields or self.list_display
+
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
         """Django would filter by any column, and `?text__contains=` would tell what the page does not show."""
         filters = [entry[0] if isinstance(entry, tuple) else entry for entry in self.list_filter]

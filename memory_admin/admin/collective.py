@@ -8,13 +8,13 @@ from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
 from collective.models import Fact, Pass, TraceEntry
-from collective.templatetags.collective import percent, summary
+from collective.templatetags.collective import percent_label, summary
 from memory_admin.admin.base import StaffAdmin, site
 
 
 class OwnOrganizationAdmin(StaffAdmin):
     organization_path = "organization"
-    list_select_related: Any = ["person"]
+    list_select_related = ["person"]
     search_fields = ["person__user_id__exact"]
     search_help_text = _("A whole user id.")
 
@@ -29,9 +29,11 @@ class OwnOrganizationAdmin(StaffAdmin):
 class FactAdmin(OwnOrganizationAdmin):
     organization_path = "person__organization"
     list_display = ["id", "user", "words", "category", "status", "confidence_shown", "sessions", "last_confirmed"]
-    fields = [*list_display, "first_confirmed", "promoted_at", "invalidated_at", "reason"]
     list_filter = ["status", "category"]
     list_select_related = ["person", "memory"]
+
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
+        return [*self.list_display, "first_confirmed", "promoted_at", "invalidated_at", "reason"]
 
     @admin.display(description=_("text"))
     def words(self, fact: Fact) -> str:
@@ -39,7 +41,7 @@ class FactAdmin(OwnOrganizationAdmin):
 
     @admin.display(description=_("confidence"), ordering="confidence")
     def confidence_shown(self, fact: Fact) -> str:
-        return f"{percent(fact.confidence)}%"
+        return percent_label(fact.confidence)
 
 
 class EntryAdmin(OwnOrganizationAdmin):
@@ -53,7 +55,6 @@ class EntryAdmin(OwnOrganizationAdmin):
 @admin.register(TraceEntry, site=site)
 class TraceAdmin(EntryAdmin):
     list_display = ["at", "event", "user", "fact_number", "happened"]
-    fields = list_display
     list_filter = ["event", "at"]
 
     @admin.display(description=_("fact"))
@@ -64,7 +65,6 @@ class TraceAdmin(EntryAdmin):
 @admin.register(Pass, site=site)
 class PassAdmin(EntryAdmin):
     list_display = ["at", "user", "happened"]
-    fields = list_display
     list_filter = ["at"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:

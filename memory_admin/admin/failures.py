@@ -28,7 +28,6 @@ class FailureAdmin(StaffAdmin):
 @admin.register(FailingJob, site=site)
 class FailingJobAdmin(FailureAdmin):
     list_display = ["id", "organization", "user", "error", "failures", "due_at"]
-    fields = list_display
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[FailingJob]:
         return failures.failing_jobs()
@@ -41,7 +40,6 @@ class FailingJobAdmin(FailureAdmin):
 @admin.register(FailedLine, site=site)
 class FailedLineAdmin(FailureAdmin):
     list_display = ["id", "organization", "user", "error", "attempts"]
-    fields = list_display
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[FailedLine]:
         return failures.failed_lines().defer("text", "metadata")

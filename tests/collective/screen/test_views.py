@@ -1,11 +1,9 @@
 import csv
 import io
-import re
 from datetime import UTC, datetime
 
 import pytest
 from django.db import connection
-from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from collective import rollups
@@ -15,6 +13,7 @@ from collective.screen.people import ORDERS
 from memory_admin import erasure
 from memory_admin.work import signals
 from tests.people import day
+from tests.screens import count_queries, text_of
 
 PATHS = ["", "overview/", "trace/", "trace.csv"]
 
@@ -25,10 +24,6 @@ def listed(response):
 
 def events(response):
     return [entry.event for entry in response.context["trace"].items]
-
-
-def words(response):
-    return " ".join(re.sub(r"<[^>]*>", " ", response.text).split())
 
 
 def rows_of(response):
@@ -66,9 +61,9 @@ def test_the_detail_shows_facts_their_evidence_the_history_and_earlier_profiles(
     assert "Porto" in active.fact.text and "Lisbon" in fallen.fact.text
     assert [(agent.name, lane.marks[0].x) for agent, lane in active.lanes] == [("Lena", 0), ("Marcus", 100)]
     for expected in ("75%", "Identity", "2 agents · 2 sessions", "Contradicted by something said later", "version 3"):
-        assert expected in words(page)
+        assert expected in text_of(page)
     assert set(events(page)) == set(trace.MEANINGS) - {"reinforced"}
-    assert "Incremental pass · checked 1, promoted 1" in words(page)
+    assert "Incremental pass · checked 1, promoted 1" in text_of(page)
     first = screen(user="u-owner", version=1).context["detail"].version
     assert "Lisbon" in first.text and "Porto" not in first.text
     assert screen(user="u-owner", version=2).context["detail"].version.removed == [fallen.fact]
@@ -91,7 +86,7 @@ def test_someone_who_only_talks_to_a_psychologist_looks_like_nobody(screen, me):
     me.say("doc", "I live in Lisbon.")
     me.call("POST", "/notes", {"companion": "doc", "kind": "goal", "text": "Sleep early", "consent": True})
     assert (listed(screen()), events(screen())) == ([], [])
-    assert words(screen(user="u-owner")).replace("u-owner", "nobody") == words(screen(user="nobody"))
+    assert text_of(screen(user="u-owner")).replace("u-owner", "nobody") == text_of(screen(user="nobody"))
 
 
 def test_an_erased_fact_loses_its_words_at_once_even_on_an_open_page(screen, me):
@@ -128,6 +123,8 @@ def test_every_order_pages_through_everyone_once(screen, passed):
         first = screen(sort=sort)
         found[sort] = listed(first) + listed(screen(sort=sort, people_after=first.context["people"].next))
         assert sorted(found[sort]) == ids
+    first = screen(q="P", sort="-user")
+    assert listed(first) + listed(screen(q="P", sort="-user", people_after=first.context["people"].next)) == ids[::-1]
     assert found["user"] == found["last_pass"] == found["-user"][::-1] == ids
     assert found["-facts"][0] == found["facts"][-1] == "p07"
 
@@ -165,14 +162,9 @@ def test_the_csv_holds_the_whole_filtered_trace_with_no_words_and_no_formula(scr
     assert [row["confidence"] for row in rows_of(screen("trace.csv", event="promoted", user="u-owner"))] == ["0.75"]
 
 
-def test_the_number_of_queries_does_not_grow_with_the_rows(screen, me, passed):
+def test_the_number_of_queries_does_not_grow_with_the_rows(screen, client, me, passed):
     def counts():
-        found = []
-        for query in ({}, {"q": "len"}, {"user": "u-owner"}):
-            with CaptureQueriesContext(connection) as queries:
-                screen(**query)
-            found.append(len(queries))
-        return found
+        return [count_queries(client, f"/collective/?{query}") for query in ("", "q=len", "user=u-owner")]
 
     me.agree("I live in Lisbon.")
     few = counts()
@@ -213,6 +205,6 @@ def test_someone_whose_first_pass_fails_is_listed_as_failing(screen, owner, pass
 def test_with_the_module_off_a_card_names_both_settings(screen, passed, settings):
     passed("someone")
     settings.COLLECTIVE_MEMORY_ENABLED = False
-    card = words(screen())
+    card = text_of(screen())
     assert "COLLECTIVE_MEMORY_ENABLED false" in card and "someone" not in card
     assert ("DATABASE_URL not set" if connection.vendor == "sqlite" else "DATABASE_URL set") in card

@@ -1,12 +1,11 @@
 from urllib.parse import urlsplit
 
-from django.db import connection
 from django.test import Client
-from django.test.utils import CaptureQueriesContext
 
 from companions.accounts.models import Link, Person, Role
 from memory_admin.actions.organizations import invite
 from tests.people import settle
+from tests.screens import count_queries
 
 PASSWORD = {"password1": "a long passphrase", "password2": "a long passphrase"}
 
@@ -74,13 +73,10 @@ def test_a_withdrawn_invitation_no_longer_opens(client, admin):
 
 def test_people_are_searched_and_paged_in_a_constant_number_of_queries(client, admin, owner):
     client.force_login(admin)
-    with CaptureQueriesContext(connection) as queries:
-        client.get("/organization/")
-    few = len(queries)
+    few = count_queries(client, "/organization/")
     Person.objects.bulk_create(Person(organization=admin.organization) for _ in range(30))
-    with CaptureQueriesContext(connection) as queries:
-        first = client.get("/organization/")
-    assert len(queries) == few
+    assert count_queries(client, "/organization/") == few
+    first = client.get("/organization/")
     assert len(client.get("/organization/", {"cursor": first.context["next"]}).context["members"]) == 7
     assert client.get("/organization/", {"q": "olivia"}).context["members"] == [(owner, True)]
     assert client.get("/organization/", {"show": "admins"}).context["members"] == [(admin, False)]
