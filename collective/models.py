@@ -25,19 +25,21 @@ class Fact(models.Model):
 
     person = models.ForeignKey(Person, models.CASCADE, related_name="facts")
     memory = models.ForeignKey(Memory, models.SET_NULL, null=True, related_name="facts")
-    category = models.CharField(max_length=12, choices=Category)
-    status = models.CharField(max_length=11, choices=Status, default=Status.ACTIVE)
-    reason = models.CharField(max_length=14, choices=Reason, blank=True)
+    category = models.CharField(_("category"), max_length=12, choices=Category)
+    status = models.CharField(_("status"), max_length=11, choices=Status, default=Status.ACTIVE)
+    reason = models.CharField(_("reason"), max_length=14, choices=Reason, blank=True)
     confidence = models.FloatField()
     # The observations counted: [{id, companion, session, cast, message, at}].
     evidence = models.JSONField(default=list)
-    sessions = models.PositiveIntegerField()
-    first_confirmed = models.DateTimeField()
-    last_confirmed = models.DateTimeField()
-    promoted_at = models.DateTimeField(default=timezone.now)
-    invalidated_at = models.DateTimeField(null=True)
+    sessions = models.PositiveIntegerField(_("sessions"))
+    first_confirmed = models.DateTimeField(_("first confirmed"))
+    last_confirmed = models.DateTimeField(_("last confirmed"))
+    promoted_at = models.DateTimeField(_("promoted"), default=timezone.now)
+    invalidated_at = models.DateTimeField(_("invalidated"), null=True)
 
     class Meta:
+        verbose_name = _("fact")
+        verbose_name_plural = _("facts")
         constraints = [
             models.UniqueConstraint(fields=["memory"], condition=Q(status="active"), name="one_active_fact_a_memory"),
             models.CheckConstraint(condition=Q(confidence__range=(0, 1)), name="confidence_is_a_share"),
@@ -88,14 +90,15 @@ class TraceEntry(models.Model):
 
     organization = models.ForeignKey(Organization, models.CASCADE, related_name="trace", db_index=False)
     person = models.ForeignKey(Person, models.CASCADE, related_name="trace", db_index=False)
-    event = models.CharField(max_length=20, choices=Event)
+    event = models.CharField(_("event"), max_length=20, choices=Event)
     fact = models.ForeignKey(Fact, models.CASCADE, null=True, related_name="trace")
     # Numbers and labels only: confidence, reason, version, or a pass's kind, counts and duration_ms.
     details = models.JSONField(default=dict)
-    at = models.DateTimeField(default=timezone.now)
+    at = models.DateTimeField(_("when"), default=timezone.now)
 
     class Meta:
-        verbose_name_plural = "trace"
+        verbose_name = _("trace entry")
+        verbose_name_plural = _("trace")
         constraints = [
             models.CheckConstraint(
                 condition=Q(event__in=["promoted", "reinforced", "invalidated", "discrepancy"], fact__isnull=False)

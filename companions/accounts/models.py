@@ -36,10 +36,14 @@ def opaque_id() -> str:
 
 
 class Organization(models.Model):
-    slug = models.SlugField(max_length=64, unique=True)
-    name = models.CharField(max_length=200)
+    slug = models.SlugField(_("slug"), max_length=64, unique=True)
+    name = models.CharField(_("name"), max_length=200)
     promotable = models.JSONField(default=default_promotable)
-    created_at = models.DateTimeField(default=clock.now, editable=False)
+    created_at = models.DateTimeField(_("created"), default=clock.now, editable=False)
+
+    class Meta:
+        verbose_name = _("organization")
+        verbose_name_plural = _("organizations")
 
     def __str__(self) -> str:
         return self.name
@@ -55,19 +59,21 @@ class PersonManager(BaseUserManager["Person"]):
 
 
 class Person(AbstractBaseUser):
-    organization = models.ForeignKey(Organization, models.CASCADE, related_name="people")
-    user_id = models.CharField(max_length=255, default=opaque_id)
+    organization = models.ForeignKey(
+        Organization, models.CASCADE, related_name="people", verbose_name=_("organization")
+    )
+    user_id = models.CharField(_("user id"), max_length=255, default=opaque_id)
     # Lowercase. People who only come through a host app have none.
     login = models.CharField(_("login"), max_length=254, unique=True, null=True, blank=True)
     name = models.CharField(_("name"), max_length=200, blank=True)
     email = models.EmailField(_("e-mail"), blank=True)
     role = models.CharField(_("role"), max_length=20, choices=Role, default=Role.MEMBER)
-    is_staff = models.BooleanField(default=False)
-    is_active = models.BooleanField(default=True)
+    is_staff = models.BooleanField(_("staff"), default=False)
+    is_active = models.BooleanField(_("active"), default=True)
     memory_enabled = models.BooleanField(default=True)
     timezone = models.CharField(_("time zone"), max_length=64, default="UTC")
     language = models.CharField(_("language"), max_length=2, blank=True)
-    created_at = models.DateTimeField(default=clock.now, editable=False)
+    created_at = models.DateTimeField(_("created"), default=clock.now, editable=False)
 
     # Counters that change under this row's lock, so that the row alone tells a cache whether it is fresh.
     epoch = models.PositiveBigIntegerField(default=0, editable=False)  # deletions and the switch
@@ -79,7 +85,8 @@ class Person(AbstractBaseUser):
     USERNAME_FIELD = "login"
 
     class Meta:
-        verbose_name_plural = "people"
+        verbose_name = _("person")
+        verbose_name_plural = _("people")
         constraints = [
             models.UniqueConstraint(fields=["organization", "user_id"], name="person_user_id_unique"),
             models.CheckConstraint(condition=Q(role__in=Role.values), name="person_role_known"),
@@ -118,18 +125,19 @@ class Person(AbstractBaseUser):
 class ApiKey(models.Model):
     """An organization's key or, with a person, a personal one. Only its hash is kept."""
 
-    organization = models.ForeignKey(Organization, models.CASCADE, related_name="keys")
+    organization = models.ForeignKey(Organization, models.CASCADE, related_name="keys", verbose_name=_("organization"))
     person = models.ForeignKey(Person, models.CASCADE, null=True, blank=True, related_name="keys")
     companion_slug = models.SlugField(max_length=64, blank=True, db_index=False)
     name = models.CharField(max_length=100, blank=True)
-    prefix = models.CharField(max_length=12)
+    prefix = models.CharField(_("prefix"), max_length=12)
     digest = models.CharField(max_length=64, unique=True)
-    created_at = models.DateTimeField(default=clock.now)
-    last_used_at = models.DateTimeField(null=True, blank=True)
-    revoked_at = models.DateTimeField(null=True, blank=True)
+    created_at = models.DateTimeField(_("created"), default=clock.now)
+    last_used_at = models.DateTimeField(_("last used"), null=True, blank=True)
+    revoked_at = models.DateTimeField(_("revoked"), null=True, blank=True)
 
     class Meta:
-        verbose_name = "API key"
+        verbose_name = _("API key")
+        verbose_name_plural = _("API keys")
         constraints = [
             models.CheckConstraint(
                 condition=Q(companion_slug="") | Q(person__isnull=False), name="only_personal_keys_are_bound"
@@ -152,11 +160,13 @@ class Link(models.Model):
 
     purpose = models.CharField(max_length=12, choices=Purpose)
     digest = models.CharField(max_length=64, unique=True)
-    organization = models.ForeignKey(Organization, models.CASCADE, null=True, related_name="links")
+    organization = models.ForeignKey(
+        Organization, models.CASCADE, null=True, related_name="links", verbose_name=_("organization")
+    )
     person = models.ForeignKey(Person, models.CASCADE, null=True, related_name="links")
-    role = models.CharField(max_length=20, choices=Role, default=Role.MEMBER)
-    created_at = models.DateTimeField(default=clock.now)
-    expires_at = models.DateTimeField()
+    role = models.CharField(_("role"), max_length=20, choices=Role, default=Role.MEMBER)
+    created_at = models.DateTimeField(_("created"), default=clock.now)
+    expires_at = models.DateTimeField(_("expires"))
 
 
 class Invitation(Link):

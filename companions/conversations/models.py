@@ -14,17 +14,21 @@ class Companion(models.Model):
         AGENT = "agent", _("Agent")
         PSYCHOLOGIST = "psychologist", _("Psychologist")
 
-    organization = models.ForeignKey(Organization, models.CASCADE, related_name="companions")
+    organization = models.ForeignKey(
+        Organization, models.CASCADE, related_name="companions", verbose_name=_("organization")
+    )
     owner = models.ForeignKey(Person, models.CASCADE, null=True, blank=True, related_name="own_companions")
-    slug = models.SlugField(max_length=64, db_index=False)
+    slug = models.SlugField(_("slug"), max_length=64, db_index=False)
     name = models.CharField(_("name"), max_length=100)
-    kind = models.CharField(max_length=12, choices=Kind, default=Kind.COMPANION)
+    kind = models.CharField(_("kind"), max_length=12, choices=Kind, default=Kind.COMPANION)
     persona = models.TextField(_("persona"), blank=True)
     # A retired companion takes no new lines; what it heard still counts.
-    retired = models.BooleanField(default=False)
+    retired = models.BooleanField(_("retired"), default=False)
     created_at = models.DateTimeField(default=timezone.now, editable=False)
 
     class Meta:
+        verbose_name = _("companion")
+        verbose_name_plural = _("companions")
         constraints = [
             models.UniqueConstraint(
                 fields=["organization", "slug"], condition=Q(owner__isnull=True), name="companion_slug_unique"
@@ -130,9 +134,9 @@ class Message(models.Model):
 
     to_index = models.BooleanField(default=True)
     to_learn = models.BooleanField(default=False)
-    attempts = models.PositiveSmallIntegerField(default=0)
+    attempts = models.PositiveSmallIntegerField(_("attempts"), default=0)
     set_aside = models.BooleanField(default=False)
-    error = models.CharField(max_length=100, blank=True)
+    error = models.CharField(_("error"), max_length=100, blank=True)
 
     class Meta:
         constraints = [

@@ -65,7 +65,7 @@ def error_of(job: Import) -> str:
         return ""
     kept = {name: job.counts.get(name, 0) for name in ("messages", "memories")}
     if not any(kept.values()):
-        return f"{problem_text(job.problem)} {gettext('Nothing was added.')}"
+        return problem_text(job.problem) + " " + gettext("Nothing was added.")
     outcome = gettext(
         "What came before is kept (messages: %(messages)d, memories: %(memories)d). Importing again adds only the rest."
     )
