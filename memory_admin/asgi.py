@@ -22,7 +22,7 @@ STREAMING = ("/v1/", "/chat/stream/")
 IDS_IN_PATH = ("/api/", "/mem0/")
 
 threaded: Any = WSGIMiddleware(get_wsgi_application(), workers=THREADS)  # type: ignore[arg-type]
-asynchronous = get_asgi_application()
+asynchronous: Any = get_asgi_application()
 
 from memory_admin.mcp import http as mcp  # noqa: E402 (these need the models, which the handlers above load)
 from memory_admin.proxy.routes import LEAVING  # noqa: E402

@@ -54,7 +54,10 @@ def _is_ours(origin: str) -> bool:
 def _server() -> "Server[Any]":
     from memory_admin.mcp.server import build_server
 
-    server = build_server(lambda context: context.request_context.request.scope[AGENT])
+    def admitted(context: Any) -> Agent:
+        return context.request_context.request.scope[AGENT]
+
+    server = build_server(admitted)
     server.streamable_http_app()  # The SDK's only public way to its low-level server.
     return server.session_manager.app
 

@@ -113,6 +113,7 @@ def update(request: HttpRequest, caller: Caller, memory_id: str) -> Shown:
     [updated] = reading.Shelf(shelf.person, None).load([shelf.person.memories.get(uid=memory.uid).pk])
     if shelf.view:
         updated.sources = [source for source in updated.sources if source.companion == shelf.view.companion]
+        updated.readable_metadata = memory.readable_metadata if body.metadata is None else body.metadata
     return reading.shown(shelf.person, updated)
 
 

@@ -16,6 +16,8 @@ from memory_admin.actions.people import issue_personal_key
 from memory_admin.addresses import absolute_url
 
 PLACEHOLDER = "YOUR_KEY"
+# The examples write to the person's real memory, so they say something that is true of them.
+TRYING = "I am trying out Memory Admin."
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -41,9 +43,9 @@ def examples(address: str, key: str, slug: str) -> dict[str, str]:
     line = {
         "conversation": f"first-{slug}",
         "companions": [slug],
-        "messages": [{"role": "user", "text": "I live in Lisbon."}],
+        "messages": [{"role": "user", "text": TRYING}],
     }
-    question = {"conversation": f"second-{slug}", "companion": slug, "text": "Where do I live?"}
+    question = {"conversation": f"second-{slug}", "companion": slug, "text": "What am I trying?"}
     headers = f"-H 'Authorization: Bearer {key}' -H 'Content-Type: application/json'"
 
     def curl(route: str, body: dict[str, Any]) -> str:
@@ -66,8 +68,8 @@ def examples(address: str, key: str, slug: str) -> dict[str, str]:
         "mem0": (
             "from mem0 import MemoryClient\n\n"
             f'client = MemoryClient(host="{address}/mem0", api_key="{key}")\n'
-            'client.add("I love green tea.", user_id="me")\n'
-            'print(client.search("What do I drink?", filters={"user_id": "me"}))'
+            f'client.add("{TRYING}", user_id="me", infer=False)\n'
+            'print(client.search("Memory Admin", filters={"user_id": "me"}))'
         ),
     }
 

@@ -66,8 +66,8 @@ class Recorder:
             turn, resent = self._go_on(history, max(placing), said, dropped)
         else:
             turn, resent = self._open(history, said, answered=answered)
-        # A first message that is sent again cannot be told from one that is typed again, and is all there is to answer.
-        if resent and is_gone(turn) and (answered or any(one.by_person for one in earlier)):
+        # With no chat id, a first message that is sent again cannot be told from one that is typed again.
+        if resent and is_gone(turn) and (answered or self.chat_id or any(one.by_person for one in earlier)):
             dropped.add(said.place)
         return Placed(turn, dropped, resent)
 

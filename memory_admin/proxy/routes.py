@@ -1,6 +1,6 @@
 """`/v1`. The views are async, so that a slow LLM holds no database connection and a client that leaves is seen."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable, Coroutine
 from functools import wraps
 from typing import Any
 
@@ -20,7 +20,7 @@ from memory_admin.proxy.upstream import error_response, forward
 
 # In the ASGI scope: an exit stack that unwinds when the request ends.
 LEAVING = "memory_admin.leaving"
-View = Callable[..., Awaitable[HttpResponseBase]]
+View = Callable[..., Coroutine[Any, Any, HttpResponseBase]]
 
 
 def route(*methods: str) -> Callable[[View], View]:

@@ -224,6 +224,14 @@ def test_a_bound_key_reads_and_deletes_only_its_companions_share(client, connect
     assert ana.texts() == ["I love jazz"]
 
 
+def test_an_update_does_not_show_a_bound_key_another_agents_metadata(client, connect, ana):
+    add(client, ana, "I love jazz.", agent_id="lena")
+    memory = add(client, ana, "I love jazz.", agent_id="desk", metadata={"ticket": 7})
+    lena = connect(ana.key("lena"))
+    assert lena.update(memory, text="I love blues.")["metadata"] is lena.get(memory)["metadata"] is None
+    assert client.get(memory)["metadata"] == {"ticket": 7}
+
+
 def test_a_wrong_key_fails_in_the_constructor(connect):
     with pytest.raises(ValueError, match="API key"):
         connect("wrong")

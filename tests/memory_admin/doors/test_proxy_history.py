@@ -168,3 +168,17 @@ def test_what_was_said_with_the_switch_off_is_not_learnt_when_it_is_resent(send,
     ana.call("PUT", "", {"memory_enabled": True})
     send(*send(*history[:-1], reply="Lisbon!"), "Bye")
     assert ana.texts() == [] and [line["off_record"] for line in ana.lines()[0]] == [True] * 4 + [False] * 2
+
+
+def test_a_forgotten_first_message_is_not_sent_on_when_its_chat_regenerates(send, ana, chats):
+    send(TROMSO, chat="c-1")
+    ana.forget("Tromsø")
+    send(TROMSO, chat="c-1")
+    assert "Tromsø" not in chats.last.everything and ana.texts() == []
+
+
+def test_a_person_with_branches_and_discarded_replies_can_be_deleted(send, ana):
+    history = send(*send("Hello"), "Two")
+    send(*history[:-1])
+    ana.call("DELETE", "")
+    assert ana.api.get(f"/users/{ana.id}").status_code == 404
