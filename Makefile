@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check install --quiet
 
-.PHONY: install run test lint lock
+.PHONY: install run test lint lock messages
 
 install: .venv/.installed
 
@@ -20,6 +20,16 @@ lint: .venv/.installed-dev
 	MEMORY_ADMIN_DATA_DIR=.venv/lint-data $(BIN)/mypy
 	MEMORY_ADMIN_DATA_DIR=.venv/lint-data $(BIN)/memory-admin makemigrations --check --dry-run
 
+# Needs gettext. Run it after changing a text, translate what comes out empty, and run it again.
+CATALOGUES := memory_admin/locale/*/LC_MESSAGES/django.po
+messages: | $(BIN)/memory-admin
+	MEMORY_ADMIN_DATA_DIR=.venv/lint-data $(BIN)/memory-admin makemessages --all --no-location --no-obsolete --no-wrap \
+		--ignore .venv --ignore tests --ignore benchmarks --ignore training --ignore data
+	set -e; for po in $(CATALOGUES); do \
+		msgattrib --clear-fuzzy --empty --clear-previous --no-wrap --output-file $$po $$po; \
+		msgfmt --check --statistics --output-file $${po%.po}.mo $$po; \
+	done
+
 # Needs uv. The second file is held to the versions of the first.
 LOCK := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml
 lock:
@@ -29,6 +39,9 @@ lock:
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: set PYTHON.")'
 	$(PYTHON) -m venv .venv
+
+$(BIN)/memory-admin:
+	$(MAKE) install
 
 .venv/.installed: requirements.lock pyproject.toml | $(BIN)/python
 	$(PIP) --no-deps --requirement requirements.lock
