@@ -32,17 +32,19 @@ def bar(clause: Clause, wording: Wording, frame: Frame, category: str, *, messag
     doubts = [
         (True, 0.2, 0.9),
         (message_length > LONG_MESSAGE, 0, 1),
-        (loose and not frame.changed, 0.4 if alone else 1, 0.6),
+        (loose and not frame.changed, 0.4 if alone else 1, 1.2),
         (loose and not lasting, 0 if alone else 0.4, 1.3),
         (not core and len(wording.words) > _RAMBLING_WORDS, 0, 1.2),
         (not core and not lasting and wording.search("passing"), 1, 1),
-        (not core and wording.match("tentative") and not (style and lasting), 1, 7),
-        (loose and wording.match("episode"), 0, 3.5),
+        (not core and wording.match("tentative") and not (style and lasting), 4 if loose and not alone else 1, 7),
+        (loose and wording.match("episode"), 0 if alone else 0.5, 3.5),
         (wording.match("question") and not wording.search("tag"), 3, 3),
         (not lasting and wording.match("request"), 4, 7),
         (_points_elsewhere(wording, frame), 3, 5),
         (clause.leans, 0, 4),
-        (style and loose and not lasting, 0 if _names_a_style(wording) else 0.8, 4),
+        (loose and not style and wording.search("vague", 1), 0, 2),
+        (not (style or core) and frame.language != "es" and not _opens_on_the_person(wording), 0, 2.5),
+        (style and loose and not lasting, 0 if _names_a_style(wording) else 1.5, 4),
         (style and not _names_a_style(wording) and not wording.search("addressee"), 0, 4),
         (not style and loose and clause.follows_from, 1.5, 1.5),
         # Spanish needs no pronoun, so its absence says less there.
@@ -57,6 +59,10 @@ def bar(clause: Clause, wording: Wording, frame: Frame, category: str, *, messag
         (frame.changed and (not loose or attribute in ("any", "switch")), -1, 0),
     ]
     return sum(in_chatty if chatty else in_short for holds, in_short, in_chatty in doubts if holds)
+
+
+def _opens_on_the_person(wording: Wording) -> bool:
+    return bool(wording.match("first_person") or wording.search("speaker", 0, wording.offsets[:6][-1]))
 
 
 def _names_a_style(wording: Wording) -> bool:

@@ -112,8 +112,10 @@ def _restored_subject(sentence: Wording, left: _Piece, joint: _Joint, right: _Pi
     if not has_speaker and left_words <= 4 and joint.kind != "breaks" and _is_preamble(sentence, left, joint, right):
         return None
     if (verb := sentence.match("bare_verb", right.start)) and not sentence.match("question", right.start):
-        # After a comma, "like" means "such as".
-        comparing = sentence.plain.startswith("like ", right.start) and joint.kind == "pause"
+        # After a comma or a verb such as "feel", "like" is no verb.
+        comparing = sentence.plain.startswith("like ", right.start) and (
+            joint.kind == "pause" or not read(_alone(sentence, left)).main.attribute
+        )
         if not comparing and (subject := _subject_words(sentence, left)):
             disagrees = verb[0].endswith(("s", "does not")) and subject.lower() in ("i", "we")
             return None if disagrees or right_words == 1 else subject

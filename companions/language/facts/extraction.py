@@ -45,7 +45,8 @@ class _Candidate:
 
     @property
     def log_odds(self) -> float:
-        return math.log((self.factness + 1e-6) / (max(1 - self.factness, 0) + 1e-6))
+        """Capped near 6, since certainty beyond that means nothing, and enough doubts must be able to outweigh it."""
+        return math.log((self.factness + 0.002) / (max(1 - self.factness, 0) + 0.002))
 
 
 def extract_facts(texts: Sequence[str], encoder: Encoder | None) -> list[list[Fact]]:

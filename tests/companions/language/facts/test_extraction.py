@@ -77,6 +77,7 @@ def test_a_plain_statement_is_kept_as_typed_and_filed(either, text, category):
         "make this one shorter",
         "Write a poem about the sea",
         "I love your answer",
+        "I've been really into them lately",
         "The quarterly report is late.",
         "",
         "🙂",
@@ -112,6 +113,7 @@ def test_each_fact_of_a_line_is_cut_out_and_reads_alone(encoder, text, kept):
     [
         "I need a few things for the model, like glue and sandpaper",
         "I'm trying to cope with deadlines and anxiety",
+        "I feel cheated and like my evening was wasted",
         "I booked a room that faces the sea and has a balcony",
     ],
 )
