@@ -35,13 +35,16 @@ class PrivateHeadersMiddleware(MiddlewareMixin):
 class PersonMiddleware(MiddlewareMixin):
     """Serves pages in the person's language and time zone, and turns refusals into pages."""
 
-    def process_view(self, request: Any, view: Callable[..., Any], args: Any, kwargs: Any) -> HttpResponse | None:
+    def process_request(self, request: Any) -> None:
+        """Before the address is resolved and the form's token checked, so that their error pages follow suit."""
         timezone.deactivate()
         if request.path.startswith(DOORS) or not request.user.is_authenticated:
-            return None
+            return
         timezone.activate(request.user.zone)
         if request.user.language:
             translation.activate(request.user.language)
+
+    def process_view(self, request: Any, view: Callable[..., Any], args: Any, kwargs: Any) -> HttpResponse | None:
         if request.resolver_match.app_name == "admin" and own_pages_only(request):
             return errors.refused(request, Forbidden(translation.gettext("This link opens your own pages only.")))
         return None
