@@ -15,7 +15,9 @@ from django.urls import reverse
 
 from collective.models import OrganizationRollup
 from companions.accounts.models import Person, Role
+from companions.language.time_phrases import parse_query
 from memory_admin.admin import site
+from tests.browsing import sign_in
 from tests.people import day
 from tests.screens import signed_in_as, text_of
 from tests.services import binary
@@ -82,6 +84,16 @@ def test_the_compiled_catalogue_is_up_to_date(language, tmp_path):
     fresh = tmp_path / "django.mo"
     subprocess.run([binary("msgfmt"), "--check", "--output-file", fresh, catalogue(language, "po")], check=True)
     assert compiled(catalogue(language, "mo")) == compiled(fresh), "run `make messages`"
+
+
+@in_each_language
+def test_the_searches_that_the_history_page_suggests_are_understood(language):
+    [hint] = entries(catalogue(language, "po"))[
+        "", "Try “last Tuesday”, “the trip in May” or “dentist since March”.", ""
+    ]
+    windows = [parse_query(example, now=day(200), language=language).window for example in re.findall("«(.*?)»", hint)]
+    assert len(windows) == 3
+    assert all(windows)
 
 
 def test_french_punctuation_never_starts_a_line():
@@ -175,6 +187,14 @@ def test_dates_and_numbers_are_written_as_the_language_does(
     assert re.search(percentage, screen)
 
 
+def test_what_a_companion_is_told_does_not_follow_the_requests_language(me):
+    me.agree("I live in Lisbon.")
+    english = me.told("lena")
+    me.client.defaults["HTTP_ACCEPT_LANGUAGE"] = "fr"
+    assert "Conversation introuvable." in me.send("DELETE", "/conversations/none").text
+    assert me.told("lena") == english
+
+
 class MachineValues(HTMLParser):
     """The attributes that a browser or the server reads, and no person does."""
 
@@ -224,3 +244,16 @@ def test_django_admin_names_its_models_and_columns_in_the_staffs_language(owner,
         names = [model._meta.verbose_name, model._meta.verbose_name_plural]
         names += [field.verbose_name for field in shown if not field.primary_key]
         assert not [name for name in names if isinstance(name, str)], "a marked name is lazy, and no plain str"
+
+
+@in_each_language
+def test_the_longer_words_fit_the_collective_screen(live_server, page, owner, me, language):
+    me.agree("I live in Lisbon.")
+    choose(owner, language, role=Role.ORGANIZATION_ADMIN)
+    sign_in(page, live_server, owner)
+    page.goto(f"{live_server.url}{reverse('collective')}?user={owner.user_id}")
+    too_wide = "parts => parts.filter(part => part.scrollWidth > part.clientWidth).map(part => part.id)"
+    for width in (1280, 390):
+        page.set_viewport_size({"width": width, "height": 900})
+        assert page.eval_on_selector_all("html, #overview, #people, #detail, #trace", too_wide) == []
+    page.goto("about:blank")  # Its polling must not outlast the database.
