@@ -13,7 +13,7 @@ from companions.accounts.validation import check_text
 from companions.associations.hearing import MAX_QUERY, terms_of
 from companions.associations.models import Declaration
 from companions.associations.network import Declared
-from companions.conversations.cast import companions_of
+from companions.conversations.cast import by_slug, companions_of
 from companions.conversations.models import Companion
 from companions.errors import Invalid, NotFound
 from companions.language.secrets import holds_secret
@@ -53,9 +53,7 @@ def export_declared(person: Person) -> list[dict[str, str]]:
 
 def restore_declared(person: Person, rows: Iterable[Any]) -> int:
     """Bring back exported rows, passing over those that could not be declared today. Returns how many are new."""
-    by_slug = {
-        companion.slug: companion for companion in sorted(companions_of(person), key=lambda one: one.owner_id or 0)
-    }
+    hearers = by_slug(companions_of(person))
     with locked(person):
         before = person.declarations.count()
         for row in rows:
@@ -63,9 +61,9 @@ def restore_declared(person: Person, rows: Iterable[Any]) -> int:
                 [row.get(name) for name in ("companion", "kind", "term", "other")] if isinstance(row, Mapping) else []
             )
             match fields:
-                case [str(slug), str(kind), str(term), str(other)] if slug in by_slug:
+                case [str(slug), str(kind), str(term), str(other)] if slug in hearers:
                     with suppress(Invalid):
-                        _store(person, by_slug[slug], kind, term, other)
+                        _store(person, hearers[slug], kind, term, other)
         return person.declarations.count() - before
 
 

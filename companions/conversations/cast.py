@@ -26,21 +26,30 @@ def companions_of(person: Person) -> QuerySet[Companion]:
     return Companion.objects.filter(Q(organization_id=person.organization_id, owner=None) | Q(owner=person))
 
 
+def by_slug(companions: Iterable[Companion]) -> dict[str, Companion]:
+    """If the organization later takes a slug that the person uses, it still means their own."""
+    return {companion.slug: companion for companion in sorted(companions, key=lambda one: one.owner_id is not None)}
+
+
 def open_companions(person: Person) -> list[Companion]:
     """Those they can talk to, one for each slug: companions, then agents, then psychologists, each by name."""
-    by_slug = {one.slug: one for one in sorted(companions_of(person), key=lambda one: one.owner_id is not None)}
-    in_use = (one for one in by_slug.values() if not one.retired)
+    in_use = (one for one in by_slug(companions_of(person)).values() if not one.retired)
     return sorted(in_use, key=lambda one: (Companion.Kind.values.index(one.kind), one.name.casefold()))
 
 
-def _by_slug(person: Person, slugs: Sequence[str]) -> dict[str, Companion]:
-    found = companions_of(person).filter(slug__in=[slug for slug in slugs if SLUG.fullmatch(slug)])
-    # If the organization later takes a slug that the person uses, it still means their own.
-    return {companion.slug: companion for companion in sorted(found, key=lambda one: one.owner_id is not None)}
+def last_talked_to(person: Person, among: Sequence[Companion]) -> Companion | None:
+    """One to one. If they have talked to none of them, the first."""
+    by_key = {cast_key([companion]): companion for companion in among}
+    latest = person.conversations.filter(cast_key__in=by_key).order_by("-last_at").first()
+    return by_key[latest.cast_key] if latest else next(iter(among), None)
+
+
+def _named(person: Person, slugs: Sequence[str]) -> dict[str, Companion]:
+    return by_slug(companions_of(person).filter(slug__in=[slug for slug in slugs if SLUG.fullmatch(slug)]))
 
 
 def find_companion(person: Person, slug: str) -> Companion:
-    if companion := _by_slug(person, [slug]).get(slug):
+    if companion := _named(person, [slug]).get(slug):
         return companion
     raise NotFound(_("No such companion."))
 
@@ -49,7 +58,7 @@ def find_cast(person: Person, slugs: Sequence[str]) -> list[Companion]:
     slugs = list(dict.fromkeys(slugs))
     if not 1 <= len(slugs) <= MAX_CAST:
         raise Invalid("companions", _("Name between 1 and %(most)s companions.") % {"most": MAX_CAST})
-    found = _by_slug(person, slugs)
+    found = _named(person, slugs)
     for slug in slugs:
         if check_slug("companions", slug) not in found:
             raise Invalid("companions", _("There is no companion “%(slug)s”.") % {"slug": slug})
@@ -83,7 +92,7 @@ def put_companion(
 
 def put_own_companion(person: Person, slug: str, *, name: str, persona: str | None = None) -> Companion:
     with locked(person):
-        existing = _by_slug(person, [slug]).get(slug)
+        existing = _named(person, [slug]).get(slug)
         if existing and existing.owner_id is None:
             raise Invalid("slug", _("One of the organization's companions has this slug."))
         return put_companion(

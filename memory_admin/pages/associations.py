@@ -13,7 +13,7 @@ from companions.associations import declarations, drawing
 from companions.associations.hearing import MAX_QUERY
 from companions.associations.lookup import look_up, overview
 from companions.associations.network import MAX_RANKED
-from companions.conversations.cast import companions_of, find_companion
+from companions.conversations.cast import by_slug, companions_of, find_companion, last_talked_to
 from companions.conversations.models import Companion
 from companions.errors import Invalid
 
@@ -26,7 +26,7 @@ def associations(request: PersonRequest) -> HttpResponse:
     """A POST declares a relation or a synonym."""
     person, slug = request.user, request.GET.get("companion")
     choices = _choices(person)
-    companion = find_companion(person, slug) if slug else _last_to_hear(person, choices)
+    companion = find_companion(person, slug) if slug else last_talked_to(person, choices)
     if companion is None:
         return render(request, "pages/associations.html")
     problem = ""
@@ -54,16 +54,9 @@ def _back_to(companion: Companion, term: str = "") -> HttpResponse:
 
 
 def _choices(person: Person) -> list[Companion]:
-    """One for each slug: as everywhere, the person's own companion hides the organization's."""
+    """Retired ones too, since their associations are still there."""
     hearers = companions_of(person).exclude(kind=Companion.Kind.PSYCHOLOGIST)
-    by_slug = {companion.slug: companion for companion in sorted(hearers, key=lambda one: one.owner_id or 0)}
-    return sorted(by_slug.values(), key=lambda one: one.name.casefold())
-
-
-def _last_to_hear(person: Person, choices: list[Companion]) -> Companion | None:
-    by_key = {str(companion.pk): companion for companion in choices}
-    latest = person.conversations.filter(cast_key__in=by_key).order_by("-last_at").first()
-    return by_key[latest.cast_key] if latest else next(iter(choices), None)
+    return sorted(by_slug(hearers).values(), key=lambda one: one.name.casefold())
 
 
 def _view_of(person: Person, companion: Companion, term: str, other: str) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 
 from companions.accounts.guards import PersonRequest, signed_in
 from companions.accounts.models import Person
-from companions.conversations.cast import companions_of
+from companions.conversations.cast import open_companions
 from companions.conversations.models import Companion
 from companions.conversations.pending import pending_lines
 from companions.conversations.readers.upload import READERS
@@ -54,7 +54,7 @@ class UploadForm(forms.Form):
     def __init__(self, person: Person, data: Any = None, files: Any = None) -> None:
         super().__init__(data, files, label_suffix="")
         groups: dict[str, list[tuple[str, str]]] = {}
-        for one in companions_of(person).filter(retired=False).order_by("name"):
+        for one in open_companions(person):
             groups.setdefault(one.kind, []).append((one.slug, one.name))
         # Companions first: filed under a psychologist by accident, a history would yield no memories.
         listed = [(label, groups[kind]) for kind, label in Companion.Kind.choices if kind in groups]

@@ -18,7 +18,7 @@ from collective.reading import collective_memory
 from companions.accounts.guards import PersonRequest, signed_in
 from companions.accounts.models import Category, Person
 from companions.accounts.validation import check_text
-from companions.conversations.cast import companions_of, find_companion, open_companions
+from companions.conversations.cast import companions_of, find_companion, last_talked_to, open_companions
 from companions.conversations.models import Companion
 from companions.errors import Invalid
 from companions.memories.models import Memory, Observation
@@ -60,7 +60,7 @@ def memory(request: PersonRequest) -> HttpResponse:
         **_collective(person),
         "form": form,
         "progress": own_progress(person),
-        "last_companion": _last_companion(person, open_companions(person)),
+        "last_companion": last_talked_to(person, open_companions(person)),
     }
     return render(request, "pages/memory/list.html", context, status=refusal_status(request) if form.errors else 200)
 
@@ -117,12 +117,6 @@ def _collective(person: Person) -> dict[str, Any]:
     }
 
 
-def _last_companion(person: Person, choices: list[Companion]) -> Companion | None:
-    by_key = {str(companion.pk): companion for companion in choices}
-    latest = person.conversations.filter(cast_key__in=by_key).order_by("-last_at").first()
-    return by_key[latest.cast_key] if latest else next(iter(choices), None)
-
-
 @require_POST
 @signed_in
 def switch(request: PersonRequest) -> HttpResponse:
@@ -140,7 +134,7 @@ def preview(request: PersonRequest) -> HttpResponse:
     """The real context for the first turn of a new conversation."""
     person, slug = request.user, request.GET.get("companion")
     choices = open_companions(person)
-    companion = find_companion(person, slug) if slug else _last_companion(person, choices)
+    companion = find_companion(person, slug) if slug else last_talked_to(person, choices)
     text = check_text("text", request.GET.get("text", ""), limit=MAX_MEMORY, required=False)
     told = build_context(audience_for(person, companion), text) if companion else None
     context = {"choices": choices, "companion": companion, "text": text, "max_length": MAX_MEMORY, "told": told}

@@ -4,6 +4,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
+from companions.conversations.cast import put_companion
 from tests.browsing import assert_accessible, sign_in
 from tests.export_samples import as_json, chatgpt
 from tests.people import settle
@@ -64,3 +65,11 @@ def test_the_report_follows_the_import_live(page, live_server, owner):
     page.wait_for_selector(".badge.success")
     assert page.get_by_role("row", name="No text").inner_text().split() == ["No", "text", "1"]
     assert_accessible(page)
+
+
+def test_a_companion_whose_slug_means_the_persons_own_is_not_offered(client, owner, me):
+    me.call("PUT", "/companions/max", {"name": "My Max"})
+    put_companion(owner.organization_id, "max", name="Max at work", kind="agent")
+    client.force_login(owner)
+    page = client.get(reverse("imports")).text
+    assert "My Max" in page and "Max at work" not in page
