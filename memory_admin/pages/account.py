@@ -8,7 +8,6 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path, reverse
 from django.utils import translation
 from django.utils.translation import gettext as _
-from django.views.decorators.http import require_http_methods
 
 from companions.accounts import keys
 from companions.accounts.forms import ChangePasswordForm, DetailsForm, LocaleForm, choose_password_form
@@ -18,21 +17,16 @@ from companions.conversations.cast import open_companions
 from companions.errors import Invalid
 from memory_admin import erasure
 from memory_admin.actions.people import change_settings, issue_personal_key
-from memory_admin.pages.panels import refusal_status, render_panel
-
-form_methods = require_http_methods(["GET", "HEAD", "POST"])
-
-
-def _posted(request: PersonRequest) -> Any:
-    return request.POST if request.method == "POST" else None
+from memory_admin.pages.panels import render_panel
+from memory_admin.pages.posting import allow_get_or_post, posted, refusal_status
 
 
-@form_methods
+@allow_get_or_post
 @signed_in
 def account(request: PersonRequest) -> HttpResponse:
     """A POST changes the time zone and the language."""
     person = request.user
-    form = LocaleForm(_posted(request), initial={"timezone": person.timezone, "language": person.language})
+    form = LocaleForm(posted(request), initial={"timezone": person.timezone, "language": person.language})
     if not form.is_valid():
         return _page(request, form=form, refused=form.is_bound)
     change_settings(person, **form.cleaned_data)
@@ -52,22 +46,22 @@ def _page(request: PersonRequest, *, refused: bool = False, **context: Any) -> H
     return render(request, "pages/account/index.html", shown | context, status=status)
 
 
-@form_methods
+@allow_get_or_post
 @fully_signed_in
 def details(request: PersonRequest) -> HttpResponse:
     # A form writes what it is given onto its instance, even if it then refuses it.
-    form = DetailsForm(_posted(request), instance=Person.objects.get(pk=request.user.pk))
+    form = DetailsForm(posted(request), instance=Person.objects.get(pk=request.user.pk))
     if not (form.is_valid() and form.store()):
         return render_panel(request, "pages/account/details.html", {"form": form}, back=reverse("account"))
     messages.success(request, _("Changes saved."))
     return redirect("account")
 
 
-@form_methods
+@allow_get_or_post
 @fully_signed_in
 def password(request: PersonRequest) -> HttpResponse:
     person = request.user
-    form = (ChangePasswordForm if person.has_password else choose_password_form)(person, _posted(request))
+    form = (ChangePasswordForm if person.has_password else choose_password_form)(person, posted(request))
     if not (form.is_valid() and form.store()):
         return render_panel(request, "pages/account/password.html", {"form": form}, back=reverse("account"))
     auth.update_session_auth_hash(request, person)
@@ -75,7 +69,7 @@ def password(request: PersonRequest) -> HttpResponse:
     return redirect("account")
 
 
-@form_methods
+@allow_get_or_post
 @fully_signed_in
 def create_key(request: PersonRequest) -> HttpResponse:
     """The key goes into this one response. A redirect would have to keep it in a cookie or the session."""
@@ -90,7 +84,7 @@ def create_key(request: PersonRequest) -> HttpResponse:
     return _page(request, secret=secret)
 
 
-@form_methods
+@allow_get_or_post
 @signed_in
 def revoke_key(request: PersonRequest, pk: int) -> HttpResponse:
     in_use = request.user.keys.filter(pk=pk, revoked_at=None)
@@ -102,7 +96,7 @@ def revoke_key(request: PersonRequest, pk: int) -> HttpResponse:
     return redirect("account")
 
 
-@form_methods
+@allow_get_or_post
 @signed_in
 def delete(request: PersonRequest) -> HttpResponse:
     person = request.user

@@ -5,7 +5,7 @@ from typing import Any
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path, reverse
-from django.views.decorators.http import require_http_methods, require_POST
+from django.views.decorators.http import require_POST
 
 from companions.accounts.guards import PersonRequest, signed_in
 from companions.accounts.models import Person
@@ -16,11 +16,12 @@ from companions.associations.network import MAX_RANKED
 from companions.conversations.cast import by_slug, companions_of, find_companion, last_talked_to
 from companions.conversations.models import Companion
 from companions.errors import Invalid
+from memory_admin.pages.posting import allow_get_or_post
 
 OBSERVED_SHOWN, INFERRED_SHOWN, DORMANT_SHOWN = 12, 6, 30
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@allow_get_or_post
 @signed_in
 def associations(request: PersonRequest) -> HttpResponse:
     """A POST declares a relation or a synonym."""

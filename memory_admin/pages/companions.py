@@ -1,14 +1,12 @@
 """A person's companions: their own, which they can change, and the organization's."""
 
-from typing import Any
-
 from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path, reverse
 from django.utils.translation import gettext_lazy as _
-from django.views.decorators.http import require_http_methods, require_safe
+from django.views.decorators.http import require_safe
 
 from companions.accounts.guards import PersonRequest, signed_in
 from companions.conversations.cast import MAX_PERSONA, add_own_companion, open_companions, put_own_companion
@@ -16,25 +14,18 @@ from companions.conversations.models import Companion
 from companions.conversations.psychologists import description_of
 from memory_admin import erasure
 from memory_admin.pages.panels import render_panel
+from memory_admin.pages.posting import LinesField, allow_get_or_post, posted
 
 
 class CompanionForm(forms.Form):
     name = forms.CharField(label=_("Name"), max_length=100, widget=forms.TextInput({"autofocus": True}))
-    persona = forms.CharField(
+    persona = LinesField(
         label=_("Persona"),
         help_text=_("Who they are and how they talk. The language model is given this as its instructions."),
         required=False,
         max_length=MAX_PERSONA,
         widget=forms.Textarea({"rows": 6}),
     )
-
-
-def _form(request: PersonRequest, **options: Any) -> CompanionForm:
-    if request.method != "POST":
-        return CompanionForm(**options)
-    # A browser counts a line break as one character, and sends two.
-    persona = request.POST.get("persona", "").replace("\r\n", "\n")
-    return CompanionForm({"name": request.POST.get("name"), "persona": persona}, **options)
 
 
 @require_safe
@@ -50,10 +41,10 @@ def companions(request: PersonRequest) -> HttpResponse:
     return render(request, "pages/companions/list.html", context)
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@allow_get_or_post
 @signed_in
 def create(request: PersonRequest) -> HttpResponse:
-    form = _form(request)
+    form = CompanionForm(posted(request))
     if not form.is_valid():
         return render_panel(request, "pages/companions/create.html", {"form": form}, back=reverse("companions"))
     companion = add_own_companion(request.user, **form.cleaned_data)
@@ -61,11 +52,13 @@ def create(request: PersonRequest) -> HttpResponse:
     return redirect("companions")
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@allow_get_or_post
 @signed_in
 def edit(request: PersonRequest, slug: str) -> HttpResponse:
     companion = _own(request, slug)
-    form = _form(request, initial={"name": companion.name, "persona": companion.persona}, auto_id=f"edit-{slug}-%s")
+    form = CompanionForm(
+        posted(request), initial={"name": companion.name, "persona": companion.persona}, auto_id=f"edit-{slug}-%s"
+    )
     if not form.is_valid():
         return render_panel(request, "pages/companions/edit.html", {"form": form}, back=reverse("companions"))
     put_own_companion(request.user, slug, **form.cleaned_data)
@@ -73,7 +66,7 @@ def edit(request: PersonRequest, slug: str) -> HttpResponse:
     return redirect("companions")
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@allow_get_or_post
 @signed_in
 def delete(request: PersonRequest, slug: str) -> HttpResponse:
     companion = _own(request, slug)

@@ -7,20 +7,20 @@ from django.conf import settings
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import path
-from django.views.decorators.http import require_http_methods
 
 from companions.accounts.guards import PersonRequest, fully_signed_in
 from companions.conversations.cast import find_companion, open_companions
 from companions.language.llm import configured
 from memory_admin.actions.people import issue_personal_key
 from memory_admin.addresses import absolute_url
+from memory_admin.pages.posting import allow_get_or_post
 
 PLACEHOLDER = "YOUR_KEY"
 # The examples write to the person's real memory, so they say something that is true of them.
 TRYING = "I am trying out Memory Admin."
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@allow_get_or_post
 @fully_signed_in
 def connect(request: PersonRequest) -> HttpResponse:
     """A POST makes a key bound to the companion. It goes into this one response, and is kept nowhere."""

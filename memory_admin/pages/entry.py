@@ -11,7 +11,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
 from django.utils.translation import gettext as _
-from django.views.decorators.http import require_http_methods, require_safe
+from django.views.decorators.http import require_safe
 
 from companions.accounts.forms import LOGIN_TAKEN, JoinForm, SetupForm, SignInForm, choose_password_form
 from companions.accounts.guards import OWN_PAGES_ONLY, PersonRequest, own_pages_only, signed_in
@@ -20,6 +20,7 @@ from companions.accounts.models import Link, Person, Role
 from companions.accounts.throttling import Buckets
 from companions.errors import Invalid, NotFound, TooMany
 from memory_admin.actions.organizations import create_organization
+from memory_admin.pages.posting import allow_get_or_post, posted
 
 OWN_PAGES_SESSION = timedelta(hours=1)
 attempts = Buckets()
@@ -52,13 +53,13 @@ class SignIn(auth_views.LoginView):
         return super().form_valid(form)
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@allow_get_or_post
 def follow_link(request: HttpRequest, token: str) -> HttpResponse:
     """Only a POST uses the link up: mail scanners and link previews send a GET."""
     link = find_link(token)
     if link is None:
         raise NotFound(_("This link has expired, or has been used already."))
-    form = _form_for(link, request.POST if request.method == "POST" else None)
+    form = _form_for(link, posted(request))
     if request.method != "POST" or (form and not form.is_valid()):
         return render(request, "entry/link.html", {"link": link, "form": form})
 

@@ -27,7 +27,8 @@ from companions.language.time_phrases import EARLIEST, LATEST, Window
 from companions.paging import paginate
 from memory_admin.actions.reading import search_log
 from memory_admin.pages.history_lines import show_line
-from memory_admin.pages.panels import refusal_status, way_back
+from memory_admin.pages.panels import way_back
+from memory_admin.pages.posting import refusal_status
 from memory_admin.work.progress import own_progress
 
 HITS, MOST_HITS = 25, 200

@@ -7,7 +7,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path, reverse
 from django.utils.translation import gettext as _
-from django.views.decorators.http import require_http_methods, require_safe
+from django.views.decorators.http import require_safe
 
 from companions.accounts.guards import PersonRequest, signed_in
 from companions.conversations.log import MAX_TEXT
@@ -15,6 +15,7 @@ from companions.conversations.search.searching import MAX_QUERY
 from memory_admin import erasure
 from memory_admin.pages.history_lines import show_line
 from memory_admin.pages.panels import render_panel, way_back
+from memory_admin.pages.posting import allow_get_or_post
 
 PAGE = 50
 # Only the line that was asked for is shown whole beyond this, so that a page of documents stays small.
@@ -52,7 +53,7 @@ def line(request: PersonRequest, pk: int) -> HttpResponse:
     return redirect(reverse("history-conversation", args=[found.conversation_id], query=query, fragment=f"line-{pk}"))
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@allow_get_or_post
 @signed_in
 def delete_line(request: PersonRequest, pk: int) -> HttpResponse:
     person = request.user
@@ -66,7 +67,7 @@ def delete_line(request: PersonRequest, pk: int) -> HttpResponse:
     return redirect(back)
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@allow_get_or_post
 @signed_in
 def delete_conversation(request: PersonRequest, pk: int) -> HttpResponse:
     person = request.user

@@ -7,7 +7,7 @@ from django.http import HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
 from django.utils.translation import gettext_lazy as _
-from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django.views.decorators.http import require_POST, require_safe
 
 from companions.accounts.guards import PersonRequest, signed_in
 from companions.accounts.models import Person
@@ -16,6 +16,7 @@ from companions.conversations.models import Companion
 from companions.conversations.pending import pending_lines
 from companions.conversations.readers.upload import READERS
 from companions.errors import Invalid
+from memory_admin.pages.posting import allow_get_or_post
 from memory_admin.transfer import importing
 from memory_admin.transfer.download import export_response
 from memory_admin.transfer.models import Import
@@ -72,7 +73,7 @@ def _shown(job: Import) -> dict[str, Any]:
     }
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@allow_get_or_post
 @signed_in
 def imports(request: PersonRequest) -> HttpResponse:
     person = request.user

@@ -12,7 +12,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
 from django.utils.translation import gettext as _
-from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django.views.decorators.http import require_POST, require_safe
 
 from collective.reading import collective_memory
 from companions.accounts.guards import PersonRequest, signed_in
@@ -28,7 +28,7 @@ from memory_admin.actions.people import change_settings
 from memory_admin.actions.reading import narrow_memories, readable_memories
 from memory_admin.context import audience_for, build_context
 from memory_admin.pages.memory_forms import FilterForm, MemoryForm
-from memory_admin.pages.panels import refusal_status
+from memory_admin.pages.posting import allow_get_or_post, posted, refusal_status
 from memory_admin.work.progress import own_progress
 
 PAGE = 30
@@ -41,12 +41,12 @@ class Witness:
     last_at: datetime
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@allow_get_or_post
 @signed_in
 def memory(request: PersonRequest) -> HttpResponse:
     """A POST adds a memory by hand."""
     person = request.user
-    form = MemoryForm(request.POST if request.method == "POST" else None)
+    form = MemoryForm(posted(request))
     if form.is_valid():
         try:
             added = add_memory(person, form.cleaned_data["text"], category=form.cleaned_data["category"])

@@ -7,7 +7,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.urls import path, reverse
 from django.utils.translation import gettext as _
-from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django.views.decorators.http import require_POST, require_safe
 
 from companions.accounts.guards import PersonRequest, signed_in
 from companions.errors import Invalid
@@ -16,6 +16,7 @@ from memory_admin import erasure
 from memory_admin.actions.memories import correct_memory, find_memory, mark_still_true
 from memory_admin.pages.memory_forms import MemoryForm
 from memory_admin.pages.panels import render_panel, way_back
+from memory_admin.pages.posting import allow_get_or_post, posted
 
 SOURCES = 10
 
@@ -33,12 +34,12 @@ def sources(request: PersonRequest, uid: UUID) -> HttpResponse:
     return render_panel(request, "pages/memory/sources.html", {"memory": memory, "page": page}, back=_back(request))
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@allow_get_or_post
 @signed_in
 def correct(request: PersonRequest, uid: UUID) -> HttpResponse:
     memory = find_memory(request.user, str(uid))
     form = MemoryForm(
-        request.POST if request.method == "POST" else None,
+        posted(request),
         initial={"text": memory.text, "category": memory.category},
         auto_id=f"correct-{memory.pk}-%s",
     )
@@ -64,7 +65,7 @@ def still_true(request: PersonRequest, uid: UUID) -> HttpResponse:
     return redirect(_back(request))
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@allow_get_or_post
 @signed_in
 def delete(request: PersonRequest, uid: UUID) -> HttpResponse:
     person = request.user
@@ -76,7 +77,7 @@ def delete(request: PersonRequest, uid: UUID) -> HttpResponse:
     return redirect(_back(request))
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@allow_get_or_post
 @signed_in
 def delete_all(request: PersonRequest) -> HttpResponse:
     if request.method != "POST":

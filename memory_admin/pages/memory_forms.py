@@ -8,10 +8,11 @@ from companions.accounts.models import Category
 from companions.conversations.models import Companion
 from companions.memories.models import Memory
 from memory_admin.actions.memories import MAX_MEMORY
+from memory_admin.pages.posting import LinesField
 
 
 class MemoryForm(forms.Form):
-    text = forms.CharField(label=_("In your words"), max_length=MAX_MEMORY, widget=forms.Textarea({"rows": 2}))
+    text = LinesField(label=_("In your words"), max_length=MAX_MEMORY, widget=forms.Textarea({"rows": 2}))
     category = forms.ChoiceField(
         label=_("Category"), required=False, choices=[("", _("Choose for me")), *Category.choices]
     )

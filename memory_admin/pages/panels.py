@@ -8,6 +8,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django_htmx.http import reselect, reswap, retarget
 
 from companions.accounts.guards import PersonRequest
+from memory_admin.pages.posting import refusal_status
 
 
 def way_back(request: PersonRequest, default: str) -> str:
@@ -15,11 +16,6 @@ def way_back(request: PersonRequest, default: str) -> str:
     asked = request.GET.get("next", "")
     ours = asked.startswith("/") and asked.isprintable() and url_has_allowed_host_and_scheme(asked, allowed_hosts=None)
     return asked if ours else default
-
-
-def refusal_status(request: PersonRequest) -> int:
-    """For a page that shows what is wrong with a form. HTMX would not put a 422 on screen."""
-    return 200 if request.htmx else 422
 
 
 def render_panel(request: PersonRequest, template: str, context: dict[str, Any], *, back: str) -> HttpResponse:

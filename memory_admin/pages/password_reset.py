@@ -12,7 +12,6 @@ from django.template.loader import render_to_string
 from django.urls import path, reverse
 from django.utils import timezone, translation
 from django.utils.translation import gettext as _
-from django.views.decorators.http import require_http_methods
 
 from companions.accounts.forms import ForgottenPasswordForm
 from companions.accounts.links import issue_link
@@ -20,6 +19,7 @@ from companions.accounts.locking import locked
 from companions.accounts.models import Link, Person
 from companions.errors import NotFound
 from memory_admin.addresses import DEFAULT_HOST, absolute_url
+from memory_admin.pages.posting import allow_get_or_post, posted
 
 log = logging.getLogger(__name__)
 
@@ -27,11 +27,11 @@ log = logging.getLogger(__name__)
 PAUSE = timedelta(minutes=5)
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@allow_get_or_post
 def forgotten_password(request: HttpRequest) -> HttpResponse:
     if not settings.EMAIL_URL:
         raise NotFound(_("This server sends no e-mail. Ask its operator for a password link."))
-    form = ForgottenPasswordForm(request.POST if request.method == "POST" else None)
+    form = ForgottenPasswordForm(posted(request))
     if not form.is_valid():
         return render(request, "entry/forgotten_password.html", {"form": form, "sent": "sent" in request.GET})
     people = Person.objects.filter(email__iexact=form.cleaned_data["email"], is_active=True).exclude(login=None)

@@ -33,6 +33,7 @@ from memory_admin.context import build_context, write_opener
 from memory_admin.erasure import delete_messages
 from memory_admin.pages.chat import turns
 from memory_admin.pages.chat.thread import Thread, find_thread, show
+from memory_admin.pages.posting import with_plain_line_ends
 from memory_admin.work.llm import model_for_request, release_connection, report
 
 LINES = 50
@@ -125,7 +126,7 @@ def _changed(request: PersonRequest) -> HttpResponse:
 def send(request: PersonRequest) -> HttpResponse:
     """The form carries the line's id, so sending it twice stores it once. The script asks for the replies itself."""
     thread = find_thread(request.user, request.GET)
-    text = request.POST.get("text", "").replace("\r\n", "\n")
+    text = with_plain_line_ends(request.POST.get("text", ""))
     if not text.strip():
         raise Invalid("text", _("This must not be empty."))
     # A form that Back brought up again may hold new words under its old id.

@@ -215,3 +215,9 @@ def test_queries_do_not_grow_with_memories(client, me):
     me.agree("I am vegetarian.", first=6)
     me.call("POST", "/notes", NOTE)
     assert count_queries(client, PAGE) == few
+
+
+def test_saving_a_memory_of_two_lines_unchanged_corrects_nothing(client, me):
+    memory = me.call("POST", "/memories", {"text": "I keep bees\nand hens"})
+    client.post(step("correct", memory), {"text": "I keep bees\r\nand hens", "category": memory["category"]})
+    assert me.memories() == [memory]
