@@ -1,1 +1,4 @@
-"""The pages that a person sees. Each module has its own `urlpatterns`."""
+"""The pages that a person sees: a module or a package for each screen, with its own `urlpatterns`.
+
+`errors`, `panels` and `posting` are what the screens share. templates/pages/ has a folder for each screen.
+"""

@@ -29,7 +29,7 @@ def associations(request: PersonRequest) -> HttpResponse:
     choices = _choices(person)
     companion = find_companion(person, slug) if slug else last_talked_to(person, choices)
     if companion is None:
-        return render(request, "pages/associations.html")
+        return render(request, "pages/associations/index.html")
     problem = ""
     if request.method == "POST":
         fields = {name: request.POST.get(name, "") for name in ("kind", "term", "other")}
@@ -39,7 +39,7 @@ def associations(request: PersonRequest) -> HttpResponse:
             problem = error.message
     context = _view_of(person, companion, request.GET.get("term", "").strip(), request.GET.get("other", "").strip())
     context |= {"choices": choices, "problem": problem, "max_length": MAX_QUERY}
-    return render(request, "pages/associations.html", context, status=422 if problem else 200)
+    return render(request, "pages/associations/index.html", context, status=422 if problem else 200)
 
 
 @require_POST

@@ -36,7 +36,7 @@ def connect(request: PersonRequest) -> HttpResponse:
         address = absolute_url("/", request).rstrip("/")
         context |= {"secret": secret, "address": address, "key": secret or PLACEHOLDER}
         context["examples"] = examples(address, context["key"], companion.slug)
-    return render(request, "pages/connect.html", context)
+    return render(request, "pages/connect/index.html", context)
 
 
 def examples(address: str, key: str, slug: str) -> dict[str, str]:

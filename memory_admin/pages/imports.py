@@ -97,7 +97,7 @@ def imports(request: PersonRequest) -> HttpResponse:
         "options_open": any(form[name].value() for name in OPTIONS),
         "imports": [_shown(job) for job in person.imports.order_by("-pk")[:LISTED]],
     }
-    return render(request, "pages/imports.html", context, status=422 if form.errors else 200)
+    return render(request, "pages/imports/index.html", context, status=422 if form.errors else 200)
 
 
 @require_safe
@@ -108,7 +108,7 @@ def report(request: PersonRequest, job: str) -> HttpResponse:
     unlearnt = pending_lines(person, "to_learn").filter(imported=True, received_at=found.created_at)
     to_learn = unlearnt.count() if person.memory_enabled else 0
     context = {"import": _shown(found), "to_learn": to_learn, "live": found.is_running or to_learn}
-    return render(request, "pages/imports_report.html", context)
+    return render(request, "pages/imports/report.html", context)
 
 
 @require_POST

@@ -36,7 +36,7 @@ GROUPS = {"admins": ~Q(role=Role.MEMBER), "deactivated": Q(is_active=False)}
 @require_safe
 @admins_only
 def organization(request: PersonRequest) -> HttpResponse:
-    return render(request, "organization/settings.html", _context(request))
+    return render(request, "pages/organization/settings.html", _context(request))
 
 
 @require_POST
@@ -71,7 +71,7 @@ def invite(request: PersonRequest) -> HttpResponse:
     """Answers with the page and not a redirect, since the link is kept nowhere."""
     link, address = organizations.invite(request.user.organization, request.POST.get("role", ""), by=request.user)
     new = {"new_invitation": link, "new_address": absolute_url(address, request)}
-    return render(request, "organization/settings.html", _context(request) | new)
+    return render(request, "pages/organization/settings.html", _context(request) | new)
 
 
 @require_POST

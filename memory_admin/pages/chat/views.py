@@ -54,7 +54,7 @@ class NoteForm:
 @signed_in
 def chat(request: PersonRequest) -> HttpResponse:
     if "c" in request.GET:
-        part = "chat/notes.html" if request.htmx.target == "notes" else "chat/log.html"
+        part = "pages/chat/notes.html" if request.htmx.target == "notes" else "pages/chat/log.html"
         return _thread_page(request, find_thread(request.user, request.GET), part=part)
     error = ""
     if "with" in request.GET or "group" in request.GET:
@@ -62,7 +62,7 @@ def chat(request: PersonRequest) -> HttpResponse:
             return redirect(Thread(request.user, uuid.uuid4().hex, _chosen_cast(request), None).url)
         except Invalid as invalid:
             error = invalid.message
-    return render(request, "chat/start.html", {"error": error, **_choices(request.user), **_frame(request)})
+    return render(request, "pages/chat/start.html", {"error": error, **_choices(request.user), **_frame(request)})
 
 
 def _chosen_cast(request: PersonRequest) -> list[Companion]:
@@ -90,7 +90,7 @@ def _frame(request: PersonRequest) -> dict[str, Any]:
 
 
 def _thread_page(
-    request: PersonRequest, thread: Thread, note: NoteForm | None = None, *, part: str = "chat/log.html"
+    request: PersonRequest, thread: Thread, note: NoteForm | None = None, *, part: str = "pages/chat/log.html"
 ) -> HttpResponse:
     page = paginate(thread.lines, ["-at", "-number"], cursor=request.GET.get("before"), limit=LINES)
     said = turns.last_said(thread)
@@ -105,8 +105,8 @@ def _thread_page(
     }
     if thread.psychologist:
         context |= {"note": note or NoteForm(), "kinds": Memory.Note.choices, "notes": _notes(thread.person)}
-    template = part if request.htmx else "chat/thread.html"
-    if template != "chat/notes.html" and (not context["llm"] or "told" in request.GET):
+    template = part if request.htmx else "pages/chat/thread.html"
+    if template != "pages/chat/notes.html" and (not context["llm"] or "told" in request.GET):
         text = said.text if said and not said.withheld else ""
         context["told"] = [(one, build_context(thread.audience(one), text).prompt) for one in thread.cast]
     return render(request, template, context)
@@ -193,7 +193,7 @@ def remembered(request: PersonRequest) -> HttpResponse:
     shown = show(thread, list(thread.lines.filter(client_id=check_id("line", request.GET.get("line", "")))))
     if shown and shown[0].learning and request.htmx:
         return HttpResponse(status=204)
-    return render(request, "chat/remembered.html", {"thread": thread, "one": shown[0] if shown else None})
+    return render(request, "pages/chat/remembered.html", {"thread": thread, "one": shown[0] if shown else None})
 
 
 def _with_psychologist(request: PersonRequest) -> tuple[Thread, Companion]:
@@ -211,9 +211,9 @@ def keep_note(request: PersonRequest) -> HttpResponse:
     try:
         add_note(request.user, psychologist, kind=draft.kind, text=draft.text, consent="consent" in request.POST)
     except Invalid as invalid:
-        return _thread_page(request, thread, NoteForm(draft, error=invalid.message), part="chat/notes.html")
+        return _thread_page(request, thread, NoteForm(draft, error=invalid.message), part="pages/chat/notes.html")
     if request.htmx:
-        return _thread_page(request, thread, NoteForm(notice=_("The note is kept.")), part="chat/notes.html")
+        return _thread_page(request, thread, NoteForm(notice=_("The note is kept.")), part="pages/chat/notes.html")
     messages.success(request, _("The note is kept."))
     return redirect(thread.url)
 
@@ -234,4 +234,4 @@ def propose(request: PersonRequest) -> HttpResponse:
             note = NoteForm(error=_("The model could not suggest a note. You can write one yourself."))
     if "quietly" in request.POST and not note.proposed:
         return HttpResponse(status=204)
-    return _thread_page(request, thread, note, part="chat/notes.html")
+    return _thread_page(request, thread, note, part="pages/chat/notes.html")

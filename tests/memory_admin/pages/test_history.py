@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 from django.urls import reverse
 
-from memory_admin.pages import history, history_conversations
+from memory_admin.pages.history import browsing, conversations, topics
 from tests.people import day
 from tests.screens import count_queries, link_in, signed_in_as, text_of
 
@@ -80,7 +80,7 @@ def test_deep_search_says_when_its_model_is_missing(client, me, settings):
 
 
 def test_more_results_can_be_asked_for(client, me, monkeypatch):
-    monkeypatch.setattr(history, "HITS", 1)
+    monkeypatch.setattr(browsing, "HITS", 1)
     me.agree("The ferry was cancelled")
     first = client.get(PAGE, {"q": "ferry"})
     assert "1 of 2 lines" in text_of(first)
@@ -88,7 +88,7 @@ def test_more_results_can_be_asked_for(client, me, monkeypatch):
 
 
 def test_a_hit_links_to_its_page_of_a_long_conversation_whatever_the_ids(client, me, monkeypatch):
-    monkeypatch.setattr(history_conversations, "PAGE", 2)
+    monkeypatch.setattr(conversations, "PAGE", 2)
     for number, text in enumerate(["one", "two", "three", "The ferry was cancelled", "five"]):
         me.say("lena", text, conversation="../a b?#", id=f"/%{number}")
     line = me.person.messages.get(client_id="/%3")
@@ -169,7 +169,7 @@ def test_a_topic_is_pinned_or_marked_done_and_the_context_follows(client, me, mo
 
     client.post(fence, {"mark": "pin"})
     assert "(pinned) Which paint" in me.told("lena")
-    monkeypatch.setattr(history, "TOPICS", 1)
+    monkeypatch.setattr(topics, "TOPICS", 1)
     first = client.get(reverse("history-topics"))
     assert "garden fence? Pinned" in text_of(first)
     assert "Bergen" in text_of(client.get(link_in(first, "Next page")))

@@ -2,7 +2,7 @@ import pytest
 from django.urls import reverse
 
 from companions.conversations.models import Companion
-from memory_admin.pages import memory as memory_page
+from memory_admin.pages.memory import listing
 from memory_admin.work import signals
 from tests.people import Someone, day, settle
 from tests.screens import count_queries, link_in, signed_in_as, text_of
@@ -77,7 +77,7 @@ def test_bad_filters_are_named(client, me):
 
 
 def test_paging_reaches_every_memory_and_keeps_the_filter(client, me, monkeypatch):
-    monkeypatch.setattr(memory_page, "PAGE", 2)
+    monkeypatch.setattr(listing, "PAGE", 2)
     for text in ["I like tea", "I like jazz", "I like chess", "I have a cat"]:
         me.call("POST", "/memories", {"text": text})
     second = client.get(link_in(client.get(PAGE, {"q": "like"}), "Next page"))

@@ -9,7 +9,7 @@ from django.core.mail import EmailMessage
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
-from django.urls import path, reverse
+from django.urls import reverse
 from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
@@ -33,7 +33,7 @@ def forgotten_password(request: HttpRequest) -> HttpResponse:
         raise NotFound(_("This server sends no e-mail. Ask its operator for a password link."))
     form = ForgottenPasswordForm(posted(request))
     if not form.is_valid():
-        return render(request, "entry/forgotten_password.html", {"form": form, "sent": "sent" in request.GET})
+        return render(request, "pages/entry/forgotten_password.html", {"form": form, "sent": "sent" in request.GET})
     people = Person.objects.filter(email__iexact=form.cleaned_data["email"], is_active=True).exclude(login=None)
     # The Host header is the asker's to choose, so the link never uses it.
     listening = f"http://{DEFAULT_HOST}:{request.META['SERVER_PORT']}"
@@ -50,7 +50,7 @@ def _mail_for(person: Person, listening: str) -> EmailMessage | None:
         _link, link_path = issue_link(Link.Purpose.PASSWORD, person=person)
     context = {"login": person.login, "url": absolute_url(link_path, listening=listening)}
     with translation.override(person.language or translation.get_language()):
-        body = render_to_string("entry/password_mail.txt", context)
+        body = render_to_string("pages/entry/password_mail.txt", context)
         return EmailMessage(_("Choose a new password for Memory Admin"), body, to=[person.email])
 
 
@@ -60,6 +60,3 @@ def _send(mails: list[EmailMessage]) -> None:
             mail.send()
         except (OSError, ValueError):
             log.exception("A password link could not be sent. Check EMAIL_URL and EMAIL_FROM.")
-
-
-urlpatterns = [path("forgotten-password/", forgotten_password, name="forgotten-password")]

@@ -1,4 +1,4 @@
-"""The memory page: the switch, every memory, the person's collective memory, and what a companion would be told."""
+"""The memory page: the switch, every memory, and the person's collective memory."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -10,24 +10,21 @@ from django.contrib import messages
 from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import path
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST, require_safe
 
 from collective.reading import collective_memory
 from companions.accounts.guards import PersonRequest, signed_in
 from companions.accounts.models import Category, Person
-from companions.accounts.validation import check_text
-from companions.conversations.cast import companions_of, find_companion, last_talked_to, open_companions
+from companions.conversations.cast import companions_of, last_talked_to, open_companions
 from companions.conversations.models import Companion
 from companions.errors import Invalid
 from companions.memories.models import Memory, Observation
 from companions.paging import paginate
-from memory_admin.actions.memories import MAX_MEMORY, add_memory
+from memory_admin.actions.memories import add_memory
 from memory_admin.actions.people import change_settings
 from memory_admin.actions.reading import narrow_memories, readable_memories
-from memory_admin.context import audience_for, build_context
-from memory_admin.pages.memory_forms import FilterForm, MemoryForm
+from memory_admin.pages.memory.forms import FilterForm, MemoryForm
 from memory_admin.pages.posting import allow_get_or_post, posted, refusal_status
 from memory_admin.work.progress import own_progress
 
@@ -53,7 +50,7 @@ def memory(request: PersonRequest) -> HttpResponse:
         except Invalid as error:
             form.add_error("text", error.message)
         else:
-            messages.success(request, _("That was remembered already.") if _is_older(added) else _("Memory added."))
+            messages.success(request, _("That was remembered already.") if _was_known(added) else _("Memory added."))
             return redirect("memory")
     context = {
         **_listing(request),
@@ -65,7 +62,7 @@ def memory(request: PersonRequest) -> HttpResponse:
     return render(request, "pages/memory/list.html", context, status=refusal_status(request) if form.errors else 200)
 
 
-def _is_older(added: Memory) -> bool:
+def _was_known(added: Memory) -> bool:
     return added.observations.count() > 1
 
 
@@ -130,26 +127,5 @@ def switch(request: PersonRequest) -> HttpResponse:
 
 @require_safe
 @signed_in
-def preview(request: PersonRequest) -> HttpResponse:
-    """The real context for the first turn of a new conversation."""
-    person, slug = request.user, request.GET.get("companion")
-    choices = open_companions(person)
-    companion = find_companion(person, slug) if slug else last_talked_to(person, choices)
-    text = check_text("text", request.GET.get("text", ""), limit=MAX_MEMORY, required=False)
-    told = build_context(audience_for(person, companion), text) if companion else None
-    context = {"choices": choices, "companion": companion, "text": text, "max_length": MAX_MEMORY, "told": told}
-    return render(request, "pages/memory/preview.html", context)
-
-
-@require_safe
-@signed_in
 def settings_home(request: PersonRequest) -> HttpResponse:
     return redirect("memory")
-
-
-urlpatterns = [
-    path("settings/", settings_home, name="settings"),
-    path("settings/memory/", memory, name="memory"),
-    path("settings/memory/switch/", switch, name="memory-switch"),
-    path("settings/memory/preview/", preview, name="memory-preview"),
-]

@@ -1,7 +1,5 @@
 """The History page: one search box, a calendar to browse by, conversations and topics."""
 
-import calendar
-from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from typing import Any
 
@@ -9,41 +7,29 @@ from django.conf import settings
 from django.db.models import OuterRef, Subquery, prefetch_related_objects
 from django.db.models.functions import Left
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
-from django.urls import path, reverse
+from django.shortcuts import render
 from django.utils import formats
-from django.utils.dates import WEEKDAYS
 from django.utils.translation import gettext as _
-from django.views.decorators.http import require_POST, require_safe
+from django.views.decorators.http import require_safe
 
 from companions.accounts.guards import PersonRequest, signed_in
 from companions.accounts.models import Person
 from companions.conversations import activity
 from companions.conversations.models import Message
-from companions.conversations.topics import mark_topic
 from companions.errors import Invalid
 from companions.language.reranker import reranker_state
 from companions.language.time_phrases import EARLIEST, LATEST, Window
 from companions.paging import paginate
 from memory_admin.actions.reading import search_log
-from memory_admin.pages.history_lines import show_line
-from memory_admin.pages.panels import way_back
+from memory_admin.pages.history.lines import show_line
+from memory_admin.pages.history.month_grid import grid_of
+from memory_admin.pages.history.topics import TOPIC_ORDER
 from memory_admin.pages.posting import refusal_status
 from memory_admin.work.progress import own_progress
 
 HITS, MOST_HITS = 25, 200
-LINES, CONVERSATIONS, TOPICS, TOPICS_AT_THE_SIDE = 50, 20, 50, 6
+LINES, CONVERSATIONS, TOPICS_AT_THE_SIDE = 50, 20, 6
 EXCERPT, OPENING = 1200, 200
-TOPIC_ORDER = ["-pinned", "-at", "-id"]
-TOPIC_MARKS = {"pin": {"pinned": True}, "unpin": {"pinned": False}, "done": {"done": True}, "reopen": {"done": False}}
-SHADES = 3
-
-
-@dataclass(frozen=True)
-class Cell:
-    day: date
-    lines: int
-    shade: int
 
 
 @require_safe
@@ -62,7 +48,7 @@ def history(request: PersonRequest) -> HttpResponse:
     context |= {
         "query": query,
         "month": month,
-        **_calendar(month),
+        **grid_of(month),
         "topics": paginate(person.topics.all(), TOPIC_ORDER, cursor=None, limit=TOPICS_AT_THE_SIDE),
         "progress": own_progress(person),
     }
@@ -122,42 +108,3 @@ def _conversations(request: PersonRequest) -> dict[str, Any]:
     opening = Subquery(first_line.annotate(start=Left("text", OPENING)).values("start")[:1])
     threads = request.user.conversations.annotate(opening=opening).prefetch_related("cast")
     return {"page": paginate(threads, ["-last_at", "-id"], cursor=request.GET.get("cursor"), limit=CONVERSATIONS)}
-
-
-def _calendar(month: activity.Month) -> dict[str, Any]:
-    # Django counts the days of the week from Sunday, and Python from Monday.
-    grid = calendar.Calendar((int(formats.get_format("FIRST_DAY_OF_WEEK")) - 1) % 7)
-    busiest = max(month.lines.values(), default=1)
-
-    def cell(day: date) -> Cell | None:
-        lines = month.lines.get(day, 0)
-        return Cell(day, lines, -(-SHADES * lines // busiest)) if day.month == month.first.month else None
-
-    return {
-        "weekdays": [WEEKDAYS[number] for number in grid.iterweekdays()],
-        "weeks": [list(map(cell, week)) for week in grid.monthdatescalendar(month.first.year, month.first.month)],
-    }
-
-
-@require_safe
-@signed_in
-def topics(request: PersonRequest) -> HttpResponse:
-    page = paginate(request.user.topics.all(), TOPIC_ORDER, cursor=request.GET.get("cursor"), limit=TOPICS)
-    return render(request, "pages/history/topics.html", {"page": page})
-
-
-@require_POST
-@signed_in
-def mark(request: PersonRequest, topic: int) -> HttpResponse:
-    change = TOPIC_MARKS.get(request.POST.get("mark", ""))
-    if change is None:
-        raise Invalid("mark", _("Choose one of: %(names)s.") % {"names": ", ".join(TOPIC_MARKS)})
-    mark_topic(request.user, topic, **change)
-    return redirect(way_back(request, reverse("history")))
-
-
-urlpatterns = [
-    path("history/", history, name="history"),
-    path("history/topics/", topics, name="history-topics"),
-    path("history/topics/<int:topic>/", mark, name="history-mark-topic"),
-]

@@ -5,7 +5,7 @@ from uuid import UUID
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect
-from django.urls import path, reverse
+from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST, require_safe
 
@@ -14,7 +14,7 @@ from companions.errors import Invalid
 from companions.paging import paginate
 from memory_admin import erasure
 from memory_admin.actions.memories import correct_memory, find_memory, mark_still_true
-from memory_admin.pages.memory_forms import MemoryForm
+from memory_admin.pages.memory.forms import MemoryForm
 from memory_admin.pages.panels import render_panel, way_back
 from memory_admin.pages.posting import allow_get_or_post, posted
 
@@ -86,12 +86,3 @@ def delete_all(request: PersonRequest) -> HttpResponse:
     erasure.delete_all_memories(request.user)
     messages.success(request, _("All your memories are deleted."))
     return redirect("memory")
-
-
-urlpatterns = [
-    path("settings/memory/delete/", delete_all, name="memory-delete-all"),
-    path("settings/memory/<uuid:uid>/", sources, name="memory-sources"),
-    path("settings/memory/<uuid:uid>/correct/", correct, name="memory-correct"),
-    path("settings/memory/<uuid:uid>/still-true/", still_true, name="memory-still-true"),
-    path("settings/memory/<uuid:uid>/delete/", delete, name="memory-delete"),
-]

@@ -5,7 +5,7 @@ from django.core.paginator import Paginator
 from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import path, reverse
+from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_safe
 
@@ -13,7 +13,7 @@ from companions.accounts.guards import PersonRequest, signed_in
 from companions.conversations.log import MAX_TEXT
 from companions.conversations.search.searching import MAX_QUERY
 from memory_admin import erasure
-from memory_admin.pages.history_lines import show_line
+from memory_admin.pages.history.lines import show_line
 from memory_admin.pages.panels import render_panel, way_back
 from memory_admin.pages.posting import allow_get_or_post
 
@@ -80,11 +80,3 @@ def delete_conversation(request: PersonRequest, pk: int) -> HttpResponse:
     erasure.delete_conversation(person, thread)
     messages.success(request, _("Conversation deleted."))
     return redirect(way_back(request, reverse("history")))
-
-
-urlpatterns = [
-    path("history/conversations/<int:pk>/", conversation, name="history-conversation"),
-    path("history/conversations/<int:pk>/delete/", delete_conversation, name="history-delete-conversation"),
-    path("history/lines/<int:pk>/", line, name="history-line"),
-    path("history/lines/<int:pk>/delete/", delete_line, name="history-delete-line"),
-]

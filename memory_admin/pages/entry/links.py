@@ -1,56 +1,23 @@
-"""Ways in: the sign-in form, and links that work once."""
+"""Following a link that works once."""
 
 from datetime import timedelta
 from typing import Any
 
-from django.conf import settings
 from django.contrib import auth
-from django.contrib.auth import views as auth_views
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import path
 from django.utils.translation import gettext as _
-from django.views.decorators.http import require_safe
 
-from companions.accounts.forms import LOGIN_TAKEN, JoinForm, SetupForm, SignInForm, choose_password_form
-from companions.accounts.guards import OWN_PAGES_ONLY, PersonRequest, own_pages_only, signed_in
+from companions.accounts.forms import LOGIN_TAKEN, JoinForm, SetupForm, choose_password_form
+from companions.accounts.guards import OWN_PAGES_ONLY
 from companions.accounts.links import find_link, use_up
 from companions.accounts.models import Link, Person, Role
-from companions.accounts.throttling import Buckets
-from companions.errors import Invalid, NotFound, TooMany
+from companions.errors import Invalid, NotFound
 from memory_admin.actions.organizations import create_organization
 from memory_admin.pages.posting import allow_get_or_post, posted
 
 OWN_PAGES_SESSION = timedelta(hours=1)
-attempts = Buckets()
-
-
-@require_safe
-@signed_in
-def home(request: PersonRequest) -> HttpResponse:
-    return redirect("collective" if request.user.is_admin and not own_pages_only(request) else "memory")
-
-
-class SignIn(auth_views.LoginView):
-    template_name = "entry/sign_in.html"
-    form_class = SignInForm
-
-    def get_context_data(self, **given: Any) -> dict[str, Any]:
-        return super().get_context_data(**given, sends_mail=bool(settings.EMAIL_URL))
-
-    def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        """Counted before the password is checked, so that guesses sent in parallel count too."""
-        login = Person.normalize_username(request.POST.get("username", "")).strip().lower()
-        wait = attempts.take(f"address:{request.META.get('REMOTE_ADDR')}", burst=60, a_minute=30)
-        if wait := wait or attempts.take(f"login:{login}", burst=10, a_minute=1):
-            raise TooMany(_("Too many attempts. Try again in %(seconds)s seconds.") % {"seconds": wait}, wait)
-        return super().post(request, *args, **kwargs)
-
-    def form_valid(self, form: Any) -> HttpResponse:
-        attempts.refill(f"login:{form.get_user().login}")
-        self.request.session.flush()
-        return super().form_valid(form)
 
 
 @allow_get_or_post
@@ -61,7 +28,7 @@ def follow_link(request: HttpRequest, token: str) -> HttpResponse:
         raise NotFound(_("This link has expired, or has been used already."))
     form = _form_for(link, posted(request))
     if request.method != "POST" or (form and not form.is_valid()):
-        return render(request, "entry/link.html", {"link": link, "form": form})
+        return render(request, "pages/entry/link.html", {"link": link, "form": form})
 
     with transaction.atomic():
         use_up(link)
@@ -95,11 +62,3 @@ def _person_for(link: Link, form: Any) -> Person:
         person.role, person.is_staff = Role.PLATFORM_ADMIN, True
     person.save()
     return person
-
-
-urlpatterns = [
-    path("", home, name="home"),
-    path("sign-in/", SignIn.as_view(), name="sign-in"),
-    path("sign-out/", auth_views.LogoutView.as_view(), name="sign-out"),
-    path("link/<str:token>/", follow_link, name="link"),
-]
