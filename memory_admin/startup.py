@@ -1,4 +1,4 @@
-"""What `serve` does before it takes requests."""
+"""What a command does before its work: migrating and, for `serve`, starting Celery."""
 
 import subprocess
 import sys

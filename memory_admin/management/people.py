@@ -1,4 +1,4 @@
-"""What commands that act on many people share: choosing them, and working them off."""
+"""Whom a command is about, and working them off."""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,12 +6,29 @@ from functools import partial
 from django.core.management import CommandError, CommandParser
 from django.db.models import QuerySet
 
-from companions.accounts.models import Person
+from companions.accounts.models import Organization, Person
 from companions.errors import NotFound, Unavailable
 from memory_admin.work.queue import Ticket
 from memory_admin.work.waiting import wait_for
 
 FOR_EVER = float("inf")
+
+
+def named_organization(slug: str) -> Organization:
+    if organization := Organization.objects.filter(slug=slug).first():
+        return organization
+    raise CommandError(f"There is no organization “{slug}”. `createorg` makes one.")
+
+
+def named_person(org: str, user: str) -> Person:
+    if person := Person.objects.filter(organization__slug=org, user_id=user).first():
+        return person
+    raise CommandError(f"There is no user “{user}” in an organization “{org}”.")
+
+
+def add_person_arguments(parser: CommandParser, *, required: bool = True) -> None:
+    parser.add_argument("--org", required=required, default="", help="the organization's slug")
+    parser.add_argument("--user", required=required, default="", help="the person's user id")
 
 
 def add_people_arguments(parser: CommandParser) -> None:

@@ -3,27 +3,22 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from django.core.management import BaseCommand, CommandError, CommandParser
+from django.core.management import CommandError, CommandParser
 
-from companions.accounts.models import Person
-from memory_admin.startup import migrate
+from memory_admin.management.base import DataCommand
+from memory_admin.management.people import add_person_arguments, named_person
 from memory_admin.transfer.exporting import export_chunks
 
 
-class Command(BaseCommand):
+class Command(DataCommand):
     help = "Writes everything held about one person as a JSON document, which `import` reads."
-    requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("--org", required=True, help="the organization's slug")
-        parser.add_argument("--user", required=True, help="the person's user id")
+        add_person_arguments(parser)
         parser.add_argument("--output", type=Path, help="a file, readable by you alone (default: standard output)")
 
     def handle(self, *, org: str, user: str, output: Path | None, **options: Any) -> None:
-        migrate()
-        person = Person.objects.filter(organization__slug=org, user_id=user).first()
-        if person is None:
-            raise CommandError(f"There is no user “{user}” in an organization “{org}”.")
+        person = named_person(org, user)
         try:
             if output is None:
                 sys.stdout.buffer.writelines(export_chunks(person))

@@ -3,15 +3,14 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any, get_args
 
-from django.core.management import BaseCommand, CommandError, CommandParser
+from django.core.management import CommandError, CommandParser
 from tqdm import tqdm
 
-from companions.accounts.models import Organization
 from companions.conversations.pending import Stage, pending_lines
 from companions.conversations.readers import archive
 from companions.conversations.readers.upload import READERS
-from companions.errors import Refusal
-from memory_admin.startup import migrate
+from memory_admin.management.base import DataCommand
+from memory_admin.management.people import FOR_EVER, add_person_arguments, named_organization
 from memory_admin.transfer import importing, spool
 from memory_admin.transfer.models import Import
 from memory_admin.transfer.newcomers import person_for_upload
@@ -20,17 +19,13 @@ from memory_admin.work.models import Job
 from memory_admin.work.queue import Ticket
 from memory_admin.work.waiting import wait_for
 
-NO_LIMIT_SECONDS = 10**9
 
-
-class Command(BaseCommand):
+class Command(DataCommand):
     help = "Imports chats, memories, documents or a Memory Admin export for one person, who is created if need be."
-    requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("file", type=Path)
-        parser.add_argument("--org", required=True, help="the organization's slug")
-        parser.add_argument("--user", required=True, help="the person's user id")
+        add_person_arguments(parser)
         parser.add_argument("--companion", default="", help="whom to file it under")
         parser.add_argument("--format", default="", choices=READERS, help="overrides detection")
         parser.add_argument("--encoding", default="")
@@ -39,10 +34,7 @@ class Command(BaseCommand):
         parser.add_argument("--speaker", default="", help="the person's name among the file's speakers")
 
     def handle(self, *, file: Path, org: str, user: str, companion: str, **options: Any) -> None:
-        migrate()
-        organization = Organization.objects.filter(slug=org).first()
-        if organization is None:
-            raise CommandError(f"--org: there is no organization “{org}”.")
+        organization = named_organization(org)
         options["name"] = file.name.encode(errors="replace").decode()
         choices = importing.Choices(**{field.name: options[field.name] for field in fields(importing.Choices)})
         try:
@@ -60,8 +52,6 @@ class Command(BaseCommand):
             self._work(job, ticket, quiet=options["verbosity"] == 0)
         except OSError as error:
             raise CommandError(f"{error.filename or file}: {error.strerror}") from None
-        except Refusal as error:
-            raise CommandError(error) from None
         self._report(job)
 
     def _work(self, job: Import, ticket: Ticket, *, quiet: bool) -> None:
@@ -72,7 +62,7 @@ class Command(BaseCommand):
                 bar.update(_share_done(job) - bar.n)
 
             try:
-                wait_for(ticket, to_the_end=True, in_process=True, seconds=NO_LIMIT_SECONDS, on_progress=show)
+                wait_for(ticket, to_the_end=True, in_process=True, seconds=FOR_EVER, on_progress=show)
             except KeyboardInterrupt:
                 # Or the next run would wait for this one's lease to expire.
                 Job.objects.filter(pk=ticket.job_id).update(lease=None, lease_until=None)

@@ -1,17 +1,18 @@
 from typing import Any
 
-from django.core.management import BaseCommand, CommandParser
+from django.core.management import CommandParser
 from tqdm import tqdm
 
 from companions.accounts.models import Person
 from companions.conversations.models import Message
 from companions.conversations.pending import pending_lines
 from memory_admin.actions.people import request_reindex
+from memory_admin.management.base import DataCommand
 from memory_admin.management.people import add_people_arguments, chosen_people, work_off
 from memory_admin.work.queue import Ticket
 
 
-class Command(BaseCommand):
+class Command(DataCommand):
     help = "Rebuilds search, topics, summaries and associations from the log. Memories are left as they are."
 
     def add_arguments(self, parser: CommandParser) -> None:

@@ -1,16 +1,17 @@
 from typing import Any
 
 from django.conf import settings
-from django.core.management import BaseCommand, CommandError, CommandParser
+from django.core.management import CommandError, CommandParser
 from tqdm import tqdm
 
 from companions.accounts.models import Person
 from memory_admin.actions.people import request_pass
+from memory_admin.management.base import DataCommand
 from memory_admin.management.people import add_people_arguments, chosen_people, work_off
 from memory_admin.work.queue import Ticket
 
 
-class Command(BaseCommand):
+class Command(DataCommand):
     help = "Runs a consensus pass for everyone, or for those chosen."
 
     def add_arguments(self, parser: CommandParser) -> None:
