@@ -2,10 +2,10 @@
 
 import hashlib
 from collections.abc import Iterable
-from itertools import islice
 from typing import Literal
 
 from companions.accounts.models import DeletedId, Person
+from companions.batches import in_batches
 
 Kind = Literal["message", "memory"]
 
@@ -21,7 +21,7 @@ def mark_deleted(person: Person, kind: Kind, identifiers: Iterable[str]) -> None
 
 def deleted_among(person: Person, kind: Kind, identifiers: Iterable[str]) -> set[str]:
     by_digest = {_digest(kind, identifier): identifier for identifier in identifiers}
-    digests, found = iter(by_digest), set[str]()
-    while some := list(islice(digests, 2000)):
+    found: set[str] = set()
+    for some in in_batches(by_digest):
         found.update(by_digest[d] for d in person.deleted_ids.filter(digest__in=some).values_list("digest", flat=True))
     return found

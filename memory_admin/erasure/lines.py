@@ -7,12 +7,11 @@ from django.db.models import QuerySet
 from companions.accounts.deleted_ids import mark_deleted
 from companions.accounts.models import Person
 from companions.associations import store as associations
+from companions.batches import in_batches
 from companions.conversations.digest import forget_lines
 from companions.conversations.models import Conversation, Message
 from memory_admin.erasure.residue import erasing
 from memory_admin.work.queue import request_work
-
-CHUNK = 2000
 
 
 def delete_messages(person: Person, messages: QuerySet[Message]) -> None:
@@ -38,9 +37,8 @@ def withhold(person: Person, line_ids: Collection[int]) -> None:
 
 def _take_out(person: Person, line_ids: Collection[int], change: Callable[[QuerySet[Message]], object]) -> None:
     """Makes the change, and removes all that was derived from the lines."""
-    ordered, heard_by = sorted(line_ids), set[int]()
-    for start in range(0, len(ordered), CHUNK):
-        chunk = ordered[start : start + CHUNK]
+    heard_by: set[int] = set()
+    for chunk in in_batches(sorted(line_ids)):
         seats = Conversation.cast.through.objects.filter(conversation__messages__in=chunk)
         heard_by.update(seats.values_list("companion_id", flat=True).distinct())
         forget_lines(chunk)

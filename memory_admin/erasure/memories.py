@@ -12,6 +12,7 @@ from companions.accounts.deleted_ids import mark_deleted
 from companions.accounts.keys import revoke
 from companions.accounts.models import Person
 from companions.associations import store as associations
+from companions.batches import in_batches
 from companions.conversations.models import Companion, Message
 from companions.errors import Forbidden
 from companions.language.encoder import peek_encoder
@@ -43,8 +44,8 @@ def delete_memories(person: Person, memories: QuerySet[Memory]) -> int:
         withhold(person, {*sources, *_replies(doomed), *lines_holding(person.messages.filter(withheld=False), telling)})
         associations.forget(person, companion_ids=[], stems=telling)
         erase_from_profiles(person, {memory.pk for memory in doomed})
-        for start in range(0, len(doomed), 2000):
-            Memory.objects.filter(pk__in=[memory.pk for memory in doomed[start : start + 2000]]).delete()
+        for some in in_batches(memory.pk for memory in doomed):
+            Memory.objects.filter(pk__in=some).delete()
         # A pass after a note was deleted would be a sign, in the trace, that there was one.
         if any(not memory.note for memory in doomed):
             _queue_deep_pass(person)

@@ -1,7 +1,6 @@
 """Copies an embedded database into the configured one, row for row."""
 
 from collections.abc import Callable
-from itertools import islice
 from pathlib import Path
 
 from django.apps import apps
@@ -12,6 +11,7 @@ from django.db import connection, connections, transaction
 from django.db.migrations.recorder import MigrationRecorder
 
 from companions.accounts.models import Organization
+from companions.batches import in_batches
 from companions.errors import Invalid
 
 SOURCE = "source"
@@ -38,7 +38,7 @@ def copy_database(source: Path, on_rows: Callable[[int], object]) -> None:
             made_by_migrate.objects.all().delete()
         for model in models:
             rows = model._base_manager.using(SOURCE).order_by("pk").iterator(CHUNK)
-            while chunk := list(islice(rows, CHUNK)):
+            for chunk in in_batches(rows, CHUNK):
                 model._base_manager.using("default").bulk_create(chunk)
                 on_rows(len(chunk))
         with connection.cursor() as cursor:
