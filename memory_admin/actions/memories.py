@@ -20,7 +20,7 @@ from companions.language.secrets import holds_secret
 from companions.memories.joining import Statement, apply_joins, create_memory, plan_joins, record_observations
 from companions.memories.models import Memory
 from companions.memories.notebook import fact_of, notebook_of
-from memory_admin.erasure import delete_memories
+from memory_admin.erasure import delete_memory
 from memory_admin.work.queue import request_work
 
 MAX_MEMORY = 1000
@@ -80,7 +80,7 @@ def add_memory(
         try:
             with unchanged(person):
                 if replacing:
-                    delete_memories(person, person.memories.filter(pk=replacing.pk))
+                    delete_memory(person, replacing)
                 [memory] = apply_joins(person, plan, encoder)
                 request_work(person)
                 return memory
@@ -111,7 +111,7 @@ def add_note(
     encoder = peek_encoder(settings.ENCODER)
     with locked(person):
         if replacing:
-            delete_memories(person, person.memories.filter(pk=replacing.pk))
+            delete_memory(person, replacing)
         elif not person.memory_enabled:
             raise Invalid("memory_enabled", _("Memory is switched off, so no note is kept."))
         if same := person.memories.filter(note=kind, text=statement.fact.text).first():

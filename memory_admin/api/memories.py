@@ -120,8 +120,7 @@ def correct_memory(request: Request, user: str, memory: str, body: MemoryIn) -> 
 def delete_memory(request: Request, user: str, memory: str) -> Status[None]:
     """Done when this answers. The lines that give it away stay in the log, and are withheld from every context."""
     person = request.auth.person(user)
-    found = readable_memory(person, memory, request.auth.view(person))
-    erasure.delete_memories(person, person.memories.filter(pk=found.pk))
+    erasure.delete_memory(person, readable_memory(person, memory, request.auth.view(person)))
     return Status(204, None)
 
 

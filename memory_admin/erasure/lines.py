@@ -22,6 +22,10 @@ def delete_messages(person: Person, messages: QuerySet[Message]) -> None:
         _take_out(person, client_ids, lambda lines: lines.delete())
 
 
+def delete_message(person: Person, message: Message) -> None:
+    delete_messages(person, person.messages.filter(pk=message.pk))
+
+
 def delete_conversation(person: Person, conversation: Conversation) -> None:
     with erasing(person):
         delete_messages(person, conversation.messages.all())

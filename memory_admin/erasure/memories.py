@@ -1,28 +1,24 @@
-"""Deleting memories, and the companions that alone heard them."""
+"""Deleting memories, and withholding the lines that give them away."""
 
 from collections.abc import Collection, Iterator
 
 from django.conf import settings
 from django.db.models import Exists, OuterRef, QuerySet
-from django.utils.translation import gettext as _
 
 from collective import rollups
 from collective.profiles import erase_from_profiles
 from companions.accounts.deleted_ids import mark_deleted
-from companions.accounts.keys import revoke
 from companions.accounts.models import Person
 from companions.associations import store as associations
 from companions.batches import in_batches
-from companions.conversations.models import Companion, Message
-from companions.errors import Forbidden
 from companions.language.encoder import peek_encoder
 from companions.language.facts import describe, telltales
 from companions.language.terms import stems
 from companions.memories.echoes import lines_after, lines_holding
-from companions.memories.models import Memory, Observation, Tombstone
+from companions.memories.models import Memory, Tombstone
 from companions.memories.notebook import fact_of
 from companions.memories.tombstones import tombstone_for
-from memory_admin.erasure.lines import delete_messages, withhold
+from memory_admin.erasure.lines import withhold
 from memory_admin.erasure.residue import erasing
 from memory_admin.work.queue import request_work
 
@@ -48,8 +44,13 @@ def delete_memories(person: Person, memories: QuerySet[Memory]) -> int:
             Memory.objects.filter(pk__in=some).delete()
         # A pass after a note was deleted would be a sign, in the trace, that there was one.
         if any(not memory.note for memory in doomed):
-            _queue_deep_pass(person)
+            queue_deep_pass(person)
     return len(doomed)
+
+
+def delete_memory(person: Person, memory: Memory) -> bool:
+    """False if it was gone already."""
+    return bool(delete_memories(person, person.memories.filter(pk=memory.pk)))
 
 
 def delete_all_memories(person: Person) -> int:
@@ -63,33 +64,7 @@ def delete_all_memories(person: Person) -> int:
         return delete_memories(person, person.memories.all())
 
 
-def only_heard_by(companion: Companion) -> QuerySet[Memory]:
-    others = Observation.objects.filter(memory=OuterRef("pk")).exclude(companion=companion)
-    return Memory.objects.filter(~Exists(others), pk__in=companion.observations.values("memory"))
-
-
-def delete_companion(person: Person, companion: Companion) -> None:
-    if companion.owner_id != person.pk:
-        raise Forbidden(_("Only your own companions can be deleted."))
-    with erasing(person):
-        delete_memories(person, only_heard_by(companion))
-        shared = set(companion.observations.values_list("memory_id", flat=True))
-        person.memories.filter(observations__in=companion.observations.exclude(message__metadata=None)).update(
-            metadata=None
-        )
-        delete_messages(person, Message.objects.filter(conversation__cast=companion))
-        companion.conversations.all().delete()
-        revoke(person.keys.filter(companion_slug=companion.slug))
-        companion.delete()
-        if shared:
-            last_said = Observation.objects.filter(memory=OuterRef("pk")).order_by("-said_at").values("said_at")[:1]
-            # "Still true" is the person's own word, and does not go with the companion.
-            person.memories.filter(pk__in=shared, coexists_with=None).update(said_at=last_said)
-            person.memories.filter(pk__in=shared).update(to_review=True)
-            _queue_deep_pass(person)
-
-
-def _queue_deep_pass(person: Person) -> None:
+def queue_deep_pass(person: Person) -> None:
     rollups.mark_deep_due(person)
     request_work(person, deep=True)
 

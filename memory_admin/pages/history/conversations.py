@@ -62,7 +62,7 @@ def delete_line(request: PersonRequest, pk: int) -> HttpResponse:
     if request.method != "POST":
         context = {"line": found, "memories": found.observations.values("memory").distinct().count()}
         return render_panel(request, "pages/history/delete_line.html", context, back=back)
-    erasure.delete_messages(person, person.messages.filter(pk=pk))
+    erasure.delete_message(person, found)
     messages.success(request, _("Line deleted."))
     return redirect(back)
 

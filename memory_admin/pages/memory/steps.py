@@ -72,7 +72,7 @@ def delete(request: PersonRequest, uid: UUID) -> HttpResponse:
     memory = find_memory(person, str(uid))
     if request.method != "POST":
         return render_panel(request, "pages/memory/delete.html", {"memory": memory}, back=_back(request))
-    erasure.delete_memories(person, person.memories.filter(pk=memory.pk))
+    erasure.delete_memory(person, memory)
     messages.success(request, _("Memory deleted. From the next message on, nobody is told it."))
     return redirect(_back(request))
 

@@ -1,0 +1,39 @@
+"""Deleting a person's own companion, with its conversations and the memories that it alone heard."""
+
+from django.db.models import Exists, OuterRef, QuerySet
+from django.utils.translation import gettext as _
+
+from companions.accounts.keys import revoke
+from companions.accounts.models import Person
+from companions.conversations.models import Companion, Message
+from companions.errors import Forbidden
+from companions.memories.models import Memory, Observation
+from memory_admin.erasure.lines import delete_messages
+from memory_admin.erasure.memories import delete_memories, queue_deep_pass
+from memory_admin.erasure.residue import erasing
+
+
+def only_heard_by(companion: Companion) -> QuerySet[Memory]:
+    others = Observation.objects.filter(memory=OuterRef("pk")).exclude(companion=companion)
+    return Memory.objects.filter(~Exists(others), pk__in=companion.observations.values("memory"))
+
+
+def delete_companion(person: Person, companion: Companion) -> None:
+    if companion.owner_id != person.pk:
+        raise Forbidden(_("Only your own companions can be deleted."))
+    with erasing(person):
+        delete_memories(person, only_heard_by(companion))
+        shared = set(companion.observations.values_list("memory_id", flat=True))
+        person.memories.filter(observations__in=companion.observations.exclude(message__metadata=None)).update(
+            metadata=None
+        )
+        delete_messages(person, Message.objects.filter(conversation__cast=companion))
+        companion.conversations.all().delete()
+        revoke(person.keys.filter(companion_slug=companion.slug))
+        companion.delete()
+        if shared:
+            last_said = Observation.objects.filter(memory=OuterRef("pk")).order_by("-said_at").values("said_at")[:1]
+            # "Still true" is the person's own word, and does not go with the companion.
+            person.memories.filter(pk__in=shared, coexists_with=None).update(said_at=last_said)
+            person.memories.filter(pk__in=shared).update(to_review=True)
+            queue_deep_pass(person)
