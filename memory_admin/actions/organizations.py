@@ -10,6 +10,8 @@ from collective.models import PersonRollup
 from companions.accounts.links import issue_link, open_links
 from companions.accounts.models import Category, Link, Organization, Person, Role
 from companions.accounts.validation import check_slug, check_text
+from companions.conversations.cast import organization_companions
+from companions.conversations.models import Companion
 from companions.conversations.psychologists import add_psychologists
 from companions.errors import Forbidden, Invalid, NotFound
 from memory_admin.work.queue import request_for_all
@@ -27,6 +29,12 @@ def create_organization(slug: str, name: str = "") -> Organization:
             raise Invalid("slug", _("An organization with this slug exists already."))
         add_psychologists(organization)
     return organization
+
+
+def set_up_server(person: Person, *, slug: str, name: str) -> None:
+    """Saves its first account, as staff and as the admin of a new organization."""
+    person.organization, person.role, person.is_staff = create_organization(slug, name), Role.PLATFORM_ADMIN, True
+    person.save()
 
 
 def set_promotable(organization: Organization, categories: Collection[str]) -> None:
@@ -49,6 +57,11 @@ def may_change(person: Person, *, by: Person) -> bool:
     """Nobody can lock themselves out, or change someone who outranks them."""
     outranks = person.is_staff or person.role == Role.PLATFORM_ADMIN
     return by.pk != person.pk and (by.role == Role.PLATFORM_ADMIN or not outranks)
+
+
+def is_last_admin(person: Person) -> bool:
+    admins = person.organization.people.filter(is_active=True).exclude(role=Role.MEMBER)
+    return person.is_admin and not admins.exclude(pk=person.pk).exists()
 
 
 def roles_given_by(by: Person | None) -> list[Role]:
@@ -91,6 +104,13 @@ def invite(organization: Organization, role: str, *, by: Person | None = None) -
     return issue_link(Link.Purpose.INVITATION, organization=organization, role=role)
 
 
+def accept_invitation(person: Person, invitation: Link) -> None:
+    """Saves the new account, with the role that the invitation gives."""
+    assert invitation.organization
+    person.organization, person.role = invitation.organization, invitation.role
+    person.save()
+
+
 def open_invitations(organization_id: int) -> QuerySet[Link]:
     return open_links().filter(purpose=Link.Purpose.INVITATION, organization_id=organization_id)
 
@@ -98,3 +118,10 @@ def open_invitations(organization_id: int) -> QuerySet[Link]:
 def withdraw_invitation(organization_id: int, pk: int) -> None:
     if not open_invitations(organization_id).filter(pk=pk).delete()[0]:
         raise NotFound(_("This invitation has expired, or has been used or withdrawn already."))
+
+
+def set_retired(organization_id: int, slug: str, *, retired: bool) -> Companion:
+    named = organization_companions(organization_id).filter(slug=check_slug("slug", slug))
+    if not named.update(retired=retired):
+        raise NotFound(_("No such companion."))
+    return named.get()

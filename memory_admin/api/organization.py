@@ -12,9 +12,7 @@ from pydantic import BaseModel
 from collective.screen.overview import overview_of
 from collective.screen.people import DEFAULT_SORT, Row, find_people
 from companions.accounts.models import Link, Organization, Role
-from companions.accounts.validation import MAX_ID, check_slug, check_text
-from companions.conversations.cast import organization_companions
-from companions.errors import NotFound
+from companions.accounts.validation import MAX_ID, check_text
 from companions.paging import paginate
 from memory_admin.actions import organizations
 from memory_admin.addresses import absolute_url
@@ -204,10 +202,7 @@ def withdraw_invitation(request: Request, invitation: int) -> Status[None]:
 @router.put("/companions/{slug}/retired", response=CompanionOut)
 def put_retired(request: Request, slug: str, body: RetiredIn) -> dict[str, Any]:
     """A retired companion takes no new lines. What it heard still counts."""
-    named = organization_companions(request.auth.organization_id()).filter(slug=check_slug("slug", slug))
-    if not named.update(retired=body.retired):
-        raise NotFound("No such companion.")
-    return companion_out(named.get())
+    return companion_out(organizations.set_retired(request.auth.organization_id(), slug, retired=body.retired))
 
 
 @router.get("/failures", response=Listing[FailureOut])

@@ -12,10 +12,11 @@ from django.utils.translation import gettext as _
 from companions.accounts import keys
 from companions.accounts.forms import ChangePasswordForm, DetailsForm, LocaleForm, choose_password_form
 from companions.accounts.guards import PersonRequest, fully_signed_in, signed_in
-from companions.accounts.models import Person, Role
+from companions.accounts.models import Person
 from companions.conversations.cast import open_companions
 from companions.errors import Invalid
 from memory_admin import erasure
+from memory_admin.actions.organizations import is_last_admin
 from memory_admin.actions.people import change_settings, issue_personal_key
 from memory_admin.pages.panels import render_panel
 from memory_admin.pages.posting import allow_get_or_post, posted, refusal_status
@@ -105,11 +106,10 @@ def delete(request: PersonRequest) -> HttpResponse:
         auth.logout(request)
         messages.success(request, _("Your account is deleted, with everything that was held about you."))
         return redirect("sign-in")
-    other_admins = person.organization.people.filter(is_active=True).exclude(role=Role.MEMBER).exclude(pk=person.pk)
     context = {
         "memories": person.memories.count(),
         "lines": person.messages.count(),
-        "last_admin": person.is_admin and not other_admins.exists(),
+        "last_admin": is_last_admin(person),
     }
     return render_panel(request, "pages/account/delete.html", context, back=reverse("account"))
 

@@ -12,9 +12,9 @@ from django.utils.translation import gettext as _
 from companions.accounts.forms import LOGIN_TAKEN, JoinForm, SetupForm, choose_password_form
 from companions.accounts.guards import OWN_PAGES_ONLY
 from companions.accounts.links import find_link, use_up
-from companions.accounts.models import Link, Person, Role
+from companions.accounts.models import Link, Person
 from companions.errors import Invalid, NotFound
-from memory_admin.actions.organizations import create_organization
+from memory_admin.actions.organizations import accept_invitation, set_up_server
 from memory_admin.pages.posting import allow_get_or_post, posted
 
 OWN_PAGES_SESSION = timedelta(hours=1)
@@ -56,9 +56,7 @@ def _person_for(link: Link, form: Any) -> Person:
         return link.person
     person: Person = form.save(commit=False)
     if link.organization:
-        person.organization, person.role = link.organization, link.role
+        accept_invitation(person, link)
     else:
-        person.organization = create_organization(form.cleaned_data["slug"], form.cleaned_data["organization_name"])
-        person.role, person.is_staff = Role.PLATFORM_ADMIN, True
-    person.save()
+        set_up_server(person, slug=form.cleaned_data["slug"], name=form.cleaned_data["organization_name"])
     return person
