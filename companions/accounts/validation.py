@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Collection
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -26,6 +27,12 @@ def check_text(field: str, text: str, *, limit: int, required: bool = True) -> s
     if UNSTORABLE.search(text):
         raise Invalid(field, _("This holds a NUL or a lone surrogate, which cannot be stored."))
     return text
+
+
+def check_choice(field: str, value: str, choices: Collection[str]) -> str:
+    if value not in choices:
+        raise Invalid(field, _("Choose one of: %(names)s.") % {"names": ", ".join(choices)})
+    return value
 
 
 def check_id(field: str, identifier: str) -> str:

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 
 from companions.accounts.locking import Stale, locked, raise_counter, unchanged
 from companions.accounts.models import Category, Person
-from companions.accounts.validation import check_metadata, check_text
+from companions.accounts.validation import check_choice, check_metadata, check_text
 from companions.conversations.models import Companion
 from companions.errors import Invalid, NotFound, Unavailable
 from companions.language.encoder import peek_encoder
@@ -38,8 +38,8 @@ def read_fact(text: str, category: str | None = None) -> Fact:
     check_text("text", text.strip(), limit=MAX_MEMORY)
     if holds_secret(text):
         raise Invalid("text", _("This looks like a password, a key or a card number. Those are never remembered."))
-    if category and category not in Category.values:
-        raise Invalid("category", _("Choose one of: %(names)s.") % {"names": ", ".join(Category.values)})
+    if category:
+        check_choice("category", category, Category.values)
     [fact] = describe([text.strip()], peek_encoder(settings.ENCODER), [category or None])
     return fact
 
@@ -104,8 +104,7 @@ def add_note(
         raise Invalid("consent", _("A note is kept only with the person's explicit consent."))
     if not companion.is_psychologist:
         raise Invalid("companion", _("Only a psychologist keeps notes."))
-    if kind not in Memory.Note.values:
-        raise Invalid("kind", _("Choose one of: %(names)s.") % {"names": ", ".join(Memory.Note.values)})
+    check_choice("kind", kind, Memory.Note.values)
     uid = replacing.uid if replacing else uuid.uuid4()
     statement = Statement(read_fact(text), timezone.now(), companion=companion, uid=uid)
     encoder = peek_encoder(settings.ENCODER)

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from collective.models import PersonRollup
 from companions.accounts.links import issue_link, open_links
 from companions.accounts.models import Category, Link, Organization, Person, Role
-from companions.accounts.validation import check_slug, check_text
+from companions.accounts.validation import check_choice, check_slug, check_text
 from companions.conversations.cast import organization_companions
 from companions.conversations.models import Companion
 from companions.conversations.psychologists import add_psychologists
@@ -39,8 +39,8 @@ def set_up_server(person: Person, *, slug: str, name: str) -> None:
 
 def set_promotable(organization: Organization, categories: Collection[str]) -> None:
     """Queues a deep pass for everyone who has memory. Contexts follow the new list at once."""
-    if not set(categories) <= set(PROMOTABLE_CHOICES):
-        raise Invalid("promotable", _("Choose one of: %(names)s.") % {"names": ", ".join(PROMOTABLE_CHOICES)})
+    for given in categories:
+        check_choice("promotable", given, PROMOTABLE_CHOICES)
     if set(categories) == organization.promotable_categories:
         return
     with transaction.atomic():
@@ -69,9 +69,7 @@ def roles_given_by(by: Person | None) -> list[Role]:
 
 
 def _check_role(role: str, by: Person | None) -> None:
-    if role not in Role.values:
-        raise Invalid("role", _("Choose one of: %(names)s.") % {"names": ", ".join(Role.values)})
-    if role not in roles_given_by(by):
+    if check_choice("role", role, Role.values) not in roles_given_by(by):
         raise Forbidden(_("Only a platform admin can change platform admins and staff."))
 
 

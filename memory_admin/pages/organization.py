@@ -14,7 +14,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from companions.accounts.guards import PersonRequest, admins_only
 from companions.accounts.models import Category, Role
-from companions.accounts.validation import MAX_ID, check_text
+from companions.accounts.validation import MAX_ID, check_choice, check_text
 from companions.errors import Invalid
 from companions.paging import paginate
 from memory_admin.actions import organizations
@@ -90,8 +90,8 @@ def _context(request: PersonRequest) -> dict[str, Any]:
     ours = request.user.organization
     q = check_text("q", request.GET.get("q", "").strip(), limit=MAX_ID, required=False)
     show = request.GET.get("show", "")
-    if show and show not in GROUPS:
-        raise Invalid("show", _("Choose one of: %(names)s.") % {"names": ", ".join(GROUPS)})
+    if show:
+        check_choice("show", show, GROUPS)
     people = ours.people.filter(GROUPS.get(show, Q()))
     if q:
         people = people.filter(Q(user_id__icontains=q) | Q(login__icontains=q) | Q(name__icontains=q))

@@ -3,12 +3,11 @@
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST, require_safe
 
 from companions.accounts.guards import PersonRequest, signed_in
+from companions.accounts.validation import check_choice
 from companions.conversations.topics import mark_topic
-from companions.errors import Invalid
 from companions.paging import paginate
 from memory_admin.pages.panels import way_back
 
@@ -27,8 +26,6 @@ def topics(request: PersonRequest) -> HttpResponse:
 @require_POST
 @signed_in
 def mark(request: PersonRequest, topic: int) -> HttpResponse:
-    change = TOPIC_MARKS.get(request.POST.get("mark", ""))
-    if change is None:
-        raise Invalid("mark", _("Choose one of: %(names)s.") % {"names": ", ".join(TOPIC_MARKS)})
+    change = TOPIC_MARKS[check_choice("mark", request.POST.get("mark", ""), TOPIC_MARKS)]
     mark_topic(request.user, topic, **change)
     return redirect(way_back(request, reverse("history")))

@@ -16,6 +16,7 @@ from django.views.decorators.http import require_POST, require_safe
 from collective.reading import collective_memory
 from companions.accounts.guards import PersonRequest, signed_in
 from companions.accounts.models import Category, Person
+from companions.accounts.validation import check_choice
 from companions.conversations.cast import companions_of, last_talked_to, open_companions
 from companions.conversations.models import Companion
 from companions.errors import Invalid
@@ -118,9 +119,7 @@ def _collective(person: Person) -> dict[str, Any]:
 @signed_in
 def switch(request: PersonRequest) -> HttpResponse:
     """The form names the state that it wants, so a second click or a stale page cannot undo it."""
-    wanted = request.POST.get("memory")
-    if wanted not in ("on", "off"):
-        raise Invalid("memory", _("Choose one of: %(names)s.") % {"names": "on, off"})
+    wanted = check_choice("memory", request.POST.get("memory", ""), ("on", "off"))
     change_settings(request.user, memory_enabled=wanted == "on")
     return redirect("memory")
 
