@@ -5,6 +5,10 @@ class Refusal(Exception):
     status = 400
     field = ""
 
+    @property
+    def headers(self) -> dict[str, str]:
+        return {}
+
 
 class Invalid(Refusal):
     status = 422
@@ -28,6 +32,10 @@ class TooMany(Refusal):
     def __init__(self, message: str, retry_after: int) -> None:
         super().__init__(message)
         self.retry_after = retry_after
+
+    @property
+    def headers(self) -> dict[str, str]:
+        return {"Retry-After": str(self.retry_after)}
 
 
 class Unavailable(Refusal):

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import math
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -33,6 +32,10 @@ _threads = ThreadPoolExecutor(32, thread_name_prefix="door")
 class Unauthorized(Refusal):
     status = 401
 
+    @property
+    def headers(self) -> dict[str, str]:
+        return {"WWW-Authenticate": "Bearer"}
+
 
 @dataclass(frozen=True)
 class Failure:
@@ -49,10 +52,7 @@ def failure_of(error: Exception) -> Failure:
     if not isinstance(error, Refusal):
         message = _("The database is unavailable. Please try again in a moment.")
         return Failure(503, message, headers={"Retry-After": "5"})
-    headers = {"WWW-Authenticate": "Bearer"} if error.status == 401 else {}
-    if (seconds := getattr(error, "retry_after", None)) is not None:
-        headers["Retry-After"] = str(math.ceil(seconds))
-    return Failure(error.status, str(error), error.field, headers)
+    return Failure(error.status, str(error), error.field, error.headers)
 
 
 def authenticate(authorization: str) -> Caller:

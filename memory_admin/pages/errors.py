@@ -5,7 +5,7 @@ from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 
-from companions.errors import Refusal, TooMany
+from companions.errors import Refusal
 
 PLAIN = "text/plain; charset=utf-8"
 
@@ -25,8 +25,8 @@ def _answer(request: HttpRequest, status: int, title: str, message: str, *, bare
 def refused(request: HttpRequest, error: Refusal) -> HttpResponse:
     titles = {403: _("Not allowed"), 404: _("Not found"), 503: _("Not available right now")}
     response = _answer(request, error.status, titles.get(error.status, _("That did not work")), str(error))
-    if isinstance(error, TooMany):
-        response["Retry-After"] = error.retry_after
+    for name, value in error.headers.items():
+        response[name] = value
     return response
 
 
