@@ -21,7 +21,6 @@ from collective.screen.overview import overview_of
 from collective.screen.people import find_people
 from collective.screen.state import State, read_state
 from companions.accounts.guards import PersonRequest, admins_only
-from companions.accounts.models import Category
 from companions.errors import Invalid, NotFound, Refusal
 from companions.paging import Page
 
@@ -53,7 +52,7 @@ def screen(request: PersonRequest) -> HttpResponse:
         "people": people,
         "detail": selected
         and detail_of(selected, version=state.version, facts_page=state.facts_page, history_page=state.history_page),
-        "promotable": [category.label for category in Category if category in organization.promotable_categories],
+        "promotable": organization.promotable_labels,
         "meanings": trace.MEANINGS.items(),
         "trace": page,
         "shown": _fingerprint(page),

@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext, pgettext
 
 from collective.models import Fact, TraceEntry
+from companions.accounts.templatetags.ui import time_element
 
 register = template.Library()
 
@@ -51,10 +52,7 @@ def to_the_second(moment: datetime) -> str:
 
 
 def _time(moment: datetime, pattern: str) -> str:
-    local = timezone.localtime(moment)
-    in_full = f"{formats.date_format(local, 'DATETIME_FORMAT')} {local:%Z}"
-    shown = formats.date_format(local, pattern)
-    return format_html('<time datetime="{}" title="{}">{}</time>', local.isoformat(), in_full, shown)
+    return time_element(moment, formats.date_format(timezone.localtime(moment), pattern))
 
 
 @register.filter

@@ -52,6 +52,10 @@ class Organization(models.Model):
     def promotable_categories(self) -> frozenset[str]:
         return frozenset(self.promotable) - {Category.SENSITIVE.value}
 
+    @property
+    def promotable_labels(self) -> list[str]:
+        return [str(category.label) for category in Category if category in self.promotable_categories]
+
 
 class PersonManager(BaseUserManager["Person"]):
     def get_by_natural_key(self, username: str | None) -> "Person":

@@ -15,7 +15,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from collective.reading import collective_memory
 from companions.accounts.guards import PersonRequest, signed_in
-from companions.accounts.models import Category, Person
+from companions.accounts.models import Person
 from companions.accounts.validation import check_choice
 from companions.conversations.cast import companions_of, last_talked_to, open_companions
 from companions.conversations.models import Companion
@@ -111,7 +111,7 @@ def _collective(person: Person) -> dict[str, Any]:
         "collective": shared,
         "collective_enabled": settings.COLLECTIVE_MEMORY_ENABLED,
         "facts": [(fact, shared.agents(fact)) for fact in shared.active],
-        "promotable": [one.label for one in Category if one in person.organization.promotable_categories],
+        "promotable": person.organization.promotable_labels,
     }
 
 
