@@ -221,3 +221,9 @@ def test_saving_a_memory_of_two_lines_unchanged_corrects_nothing(client, me):
     memory = me.call("POST", "/memories", {"text": "I keep bees\nand hens"})
     client.post(step("correct", memory), {"text": "I keep bees\r\nand hens", "category": memory["category"]})
     assert me.memories() == [memory]
+
+
+def test_confidence_never_reads_as_certainty(client, me):
+    me.agree("I live in Lisbon.")
+    me.person.facts.update(confidence=0.998)
+    assert "99% confidence" in text_of(client.get(PAGE))
