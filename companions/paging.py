@@ -11,8 +11,9 @@ from django.core.exceptions import ValidationError
 from django.db.models import Model, Q, QuerySet
 from django.utils.translation import gettext as _
 
-from companions.accounts.validation import UNSTORABLE, check_time
+from companions.accounts.validation import check_time
 from companions.errors import Invalid
+from companions.language.characters import UNSTORABLE
 
 M = TypeVar("M", bound=Model)
 

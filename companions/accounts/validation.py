@@ -9,8 +9,8 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from companions.errors import Invalid
+from companions.language.characters import UNSTORABLE
 
-UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 SLUG = re.compile(r"[A-Za-z0-9_-]{1,64}")
 EARLIEST, LATEST = datetime(1900, 1, 1, tzinfo=UTC), datetime(2200, 1, 1, tzinfo=UTC)
 WIDEST_OFFSET = timedelta(hours=15, minutes=59)  # PostgreSQL's

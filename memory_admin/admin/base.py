@@ -10,8 +10,8 @@ from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext_lazy as _
 
-from companions.accounts.validation import UNSTORABLE
 from companions.errors import Forbidden
+from companions.language.characters import UNSTORABLE
 
 SECTIONS = {
     "accounts": _("Organizations and people"),

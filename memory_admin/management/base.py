@@ -4,8 +4,8 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandError
 
-from companions.accounts.validation import UNSTORABLE
 from companions.errors import Refusal
+from companions.language.characters import UNSTORABLE
 from memory_admin.startup import migrate
 
 

@@ -1,17 +1,17 @@
 """What readers take and give. The same file and options always give the same items in the same order."""
 
 import hashlib
-import re
 import unicodedata
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
 from typing import Literal
 
+from companions.language.characters import UNSTORABLE
+
 Role = Literal["user", "companion"]
 Kind = Literal["utterance", "action", "document"]
 DateOrder = Literal["day-first", "month-first"]
 
-UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _TYPESET = (("‘", "'"), ("’", "'"), ("“", '"'), ("”", '"'), ("–", "-"), ("—", "-"))
 
 

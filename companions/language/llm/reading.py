@@ -5,18 +5,19 @@ import re
 from itertools import islice
 from typing import Any
 
+from companions.language.characters import UNSTORABLE
+
 _TAGS = ("think", "thinking", "reasoning")
 _OPENS = re.compile(rf"<(?:{'|'.join(_TAGS)})>")
 _CLOSES = re.compile(rf"</(?:{'|'.join(_TAGS)})>")
 _LONGEST_TAG = len("</reasoning>")
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _JSON_START = re.compile(r'\{\s*"|\[\s*\{')
 # Each try may read to the end, so their number is what keeps the time linear.
 _TRIES = 32
 
 
 def storable(text: str) -> str:
-    return _UNSTORABLE.sub("", text)
+    return UNSTORABLE.sub("", text)
 
 
 def without_reasoning(text: str) -> str:
