@@ -8,6 +8,7 @@ from statistics import median, quantiles
 from benchmarks.associations.histories import History
 from benchmarks.associations.peer import run_la_caja
 from benchmarks.associations.verdicts import Verdict
+from companions.accounts.caching import drop_cached
 from companions.accounts.locking import locked
 from companions.accounts.models import Organization, Person
 from companions.associations import store
@@ -73,7 +74,7 @@ def _reads(history: History) -> str:
     others = {
         "the commonest term": lambda: look_up(person, companion, hub, other=hub, limit=200),
         f"ingesting {len(huge)} characters": lambda: _ingest(person, companion, [huge]),
-        "priming from the store": lambda: (store.drop_cache(person.pk), store.prime(person, companion, hub, limit=8)),
+        "priming from the store": lambda: (drop_cached(person.pk), store.prime(person, companion, hub, limit=8)),
     }
     report = [f"priming a line {median(turns):.2f} ms (p95 {quantiles(turns, n=20)[-1]:.2f})"]
     for name, action in others.items():

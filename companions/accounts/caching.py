@@ -30,11 +30,13 @@ class PersonCache(Generic[T]):
     def put(self, person_id: int, value: T, size: int) -> None:
         """The newest entry stays even if it alone is over the bound, or that person could never be served warm."""
         with self._lock:
-            self._remove(person_id)
-            self._entries[person_id] = (value, size)
-            self.bytes += size
-            while self.bytes > settings.CACHE_BYTES * self._share and len(self._entries) > 1:
-                self._remove(next(iter(self._entries)))
+            self._store(person_id, value, size)
+
+    def resize(self, person_id: int, value: T, size: int) -> None:
+        """For a value that grew in place. One that an erasure dropped meanwhile does not come back."""
+        with self._lock:
+            if person_id in self._entries and self._entries[person_id][0] is value:
+                self._store(person_id, value, size)
 
     def drop(self, person_id: int) -> None:
         with self._lock:
@@ -44,6 +46,13 @@ class PersonCache(Generic[T]):
         with self._lock:
             self._entries.clear()
             self.bytes = 0
+
+    def _store(self, person_id: int, value: T, size: int) -> None:
+        self._remove(person_id)
+        self._entries[person_id] = (value, size)
+        self.bytes += size
+        while self.bytes > settings.CACHE_BYTES * self._share and len(self._entries) > 1:
+            self._remove(next(iter(self._entries)))
 
     def _remove(self, person_id: int) -> None:
         if entry := self._entries.pop(person_id, None):

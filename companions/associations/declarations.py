@@ -1,6 +1,6 @@
 """Relations and synonyms that are stated outright instead of overheard."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -44,6 +44,22 @@ def retract(person: Person, declaration_id: int, *, only_from: Companion | None 
         if not rows.filter(pk=declaration_id).delete()[0]:
             raise NotFound(_("No such declaration."))
         raise_counter(person, "revision")
+
+
+def forget_declared(person: Person, telltales: Collection[frozenset[str]]) -> None:
+    """Inside the erasure: drops the declarations that hold all the stems of any one set."""
+    telling = set(telltales)
+    doomed = [
+        pk
+        for pk, one, other in person.declarations.values_list("pk", "stem", "other_stem")
+        if not telling.isdisjoint({frozenset([one]), frozenset([other]), frozenset([one, other])})
+    ]
+    Declaration.objects.filter(pk__in=doomed).delete()
+
+
+def forget_all_declared(person: Person) -> None:
+    """Inside the erasure."""
+    person.declarations.all().delete()
 
 
 def export_declared(person: Person) -> list[dict[str, str]]:

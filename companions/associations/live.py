@@ -93,11 +93,6 @@ def pass_on(person: Person, lines: Sequence[Line], *, after: int, through: int) 
     _weigh(person.pk, graphs)
 
 
-def drop(person_id: int) -> None:
-    with _cache_lock:
-        _cache.drop(person_id)
-
-
 def _refresh(live: Live, person: Person, companion_id: int, budget: Budget) -> None:
     if live.revision < person.revision:
         live.declared, live.revision = declarations.declared_to(person, companion_id), person.revision
@@ -116,6 +111,4 @@ def _refresh(live: Live, person: Person, companion_id: int, budget: Budget) -> N
 
 def _weigh(person_id: int, graphs: _Graphs) -> None:
     with _cache_lock:
-        # Graphs that a deletion dropped while they were being read must not come back.
-        if _cache.get(person_id) is graphs:
-            _cache.put(person_id, graphs, sum(live.size for live in graphs.by_companion.values()))
+        _cache.resize(person_id, graphs, sum(live.size for live in graphs.by_companion.values()))

@@ -1,20 +1,16 @@
-"""What the rest of the product asks of associations."""
+"""What the rest of the product asks of the associations that come from the log."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from django.db import transaction
 from django.db.models import Exists, Min, OuterRef
 
 from companions.accounts.models import Person
 from companions.associations import journal, live, recording
-from companions.associations.declarations import export_declared, restore_declared
 from companions.associations.hearing import terms_of
-from companions.associations.models import Declaration, Event, Progress, Snapshot
+from companions.associations.models import Event, Progress, Snapshot
 from companions.associations.priming import prime_line
 from companions.conversations.models import Companion
-
-__all__ = ["Primed", "catch_up", "drop_cache", "export_declared", "forget", "prime", "restore_declared"]
 
 TURN_BUDGET = 10_000
 
@@ -47,50 +43,15 @@ def prime(person: Person, companion: Companion, text: str, *, limit: int) -> lis
         ]
 
 
-def forget(
-    person: Person,
-    *,
-    companion_ids: Collection[int] | None = None,
-    stems: Collection[frozenset[str]] = (),
-    declared: bool = False,
-) -> None:
-    """Inside the erasure's transaction, once lines are deleted or withheld: drop all that came from them.
-
-    Declarations stay, but for those that hold all of one set of `stems`, or all of them if `declared`.
-    """
-    scope = {} if companion_ids is None else {"companion_id__in": companion_ids}
+def forget_lines(person: Person, *, heard_by: Collection[int]) -> None:
+    """Inside the erasure, once lines are deleted or withheld: drops all that these companions had from them."""
     still_there = journal.learnable(person).filter(number=OuterRef("number"))
-    orphans = Event.objects.filter(~Exists(still_there), person=person, **scope)
+    orphans = Event.objects.filter(~Exists(still_there), person=person, companion_id__in=heard_by)
     if earliest := list(orphans.values_list("companion_id").annotate(Min("number"))):
         for companion_id, number in earliest:
             Snapshot.objects.filter(person=person, companion_id=companion_id, number__gte=number).delete()
         orphans.delete()
         Progress.objects.filter(person=person).update(unchecked=recording.CHECK_EVERY)
-    if declared:
-        Declaration.objects.filter(person=person, **scope).delete()
-    if stems:
-        _forget_declarations(person, stems)
-
-    def drop_again() -> None:
-        # Until the commit, other threads still see the old rows and may cache them anew.
-        drop_cache(person.pk)
-
-    drop_cache(person.pk)
-    transaction.on_commit(drop_again)
-
-
-def drop_cache(person_id: int) -> None:
-    live.drop(person_id)
-
-
-def _forget_declarations(person: Person, stems: Collection[frozenset[str]]) -> None:
-    telling = set(stems)
-    doomed = [
-        pk
-        for pk, one, other in person.declarations.values_list("pk", "stem", "other_stem")
-        if not telling.isdisjoint({frozenset([one]), frozenset([other]), frozenset([one, other])})
-    ]
-    Declaration.objects.filter(pk__in=doomed).delete()
 
 
 def start_over(person: Person) -> None:

@@ -8,7 +8,7 @@ from companions.accounts.deleted_ids import mark_deleted
 from companions.accounts.models import Person
 from companions.associations import store as associations
 from companions.batches import in_batches
-from companions.conversations.digest import forget_lines
+from companions.conversations import digest
 from companions.conversations.models import Conversation, Message
 from memory_admin.erasure.residue import erasing
 from memory_admin.work.queue import request_work
@@ -45,7 +45,7 @@ def _take_out(person: Person, line_ids: Collection[int], change: Callable[[Query
     for chunk in in_batches(sorted(line_ids)):
         seats = Conversation.cast.through.objects.filter(conversation__messages__in=chunk)
         heard_by.update(seats.values_list("companion_id", flat=True).distinct())
-        forget_lines(chunk)
+        digest.forget_lines(chunk)
         change(Message.objects.filter(pk__in=chunk))
-    associations.forget(person, companion_ids=heard_by)
+    associations.forget_lines(person, heard_by=heard_by)
     request_work(person)

@@ -9,7 +9,7 @@ from collective import rollups
 from collective.profiles import erase_from_profiles
 from companions.accounts.deleted_ids import mark_deleted
 from companions.accounts.models import Person
-from companions.associations import store as associations
+from companions.associations.declarations import forget_all_declared, forget_declared
 from companions.batches import in_batches
 from companions.language.encoder import peek_encoder
 from companions.language.facts import describe, telltales
@@ -38,7 +38,7 @@ def delete_memories(person: Person, memories: QuerySet[Memory]) -> int:
         mark_deleted(person, "memory", [*(str(memory.uid) for memory in doomed), *origins])
         sources = {observation.message_id for observation in observations if observation.message_id}
         withhold(person, {*sources, *_replies(doomed), *lines_holding(person.messages.filter(withheld=False), telling)})
-        associations.forget(person, companion_ids=[], stems=telling)
+        forget_declared(person, telling)
         erase_from_profiles(person, {memory.pk for memory in doomed})
         for some in in_batches(memory.pk for memory in doomed):
             Memory.objects.filter(pk__in=some).delete()
@@ -60,7 +60,7 @@ def delete_all_memories(person: Person) -> int:
         queued = person.messages.filter(session=OuterRef("session"), to_learn=True, imported=False)
         unread = person.messages.filter(Exists(queued.filter(number__lte=OuterRef("number"))))
         withhold(person, list(unread.values_list("pk", flat=True)))
-        associations.forget(person, companion_ids=[], declared=True)
+        forget_all_declared(person)
         return delete_memories(person, person.memories.all())
 
 

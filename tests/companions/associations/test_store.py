@@ -10,12 +10,19 @@ from companions.accounts.caching import clear_caches
 from companions.accounts.locking import Stale, locked, raise_counter
 from companions.accounts.models import Organization, Person
 from companions.associations import journal, live, recording, snapshots, store
-from companions.associations.declarations import declare, retract
+from companions.associations.declarations import (
+    declare,
+    export_declared,
+    forget_all_declared,
+    forget_declared,
+    restore_declared,
+    retract,
+)
 from companions.associations.graph import Graph
 from companions.associations.hearing import MAX_TERMS, heard_in
 from companions.associations.lookup import look_up, overview
 from companions.associations.models import Declaration, Event, Snapshot
-from companions.conversations.cast import find_companion, put_companion
+from companions.conversations.cast import companions_of, find_companion, put_companion
 from companions.conversations.log import Line, store_lines
 from companions.errors import Invalid, NotFound
 from companions.language.echo import CLOSE, OPEN
@@ -44,11 +51,11 @@ class Speaker:
         return sum(iter(lambda: store.catch_up(self.person), False))
 
     @contextmanager
-    def erasing(self, **what):
+    def erasing(self):
         with locked(self.person):
             raise_counter(self.person, "epoch")
             yield self.person.messages
-            store.forget(self.person, **what)
+            store.forget_lines(self.person, heard_by=[one.pk for one in companions_of(self.person)])
 
     def delete(self, ids):
         with self.erasing() as messages:
@@ -165,8 +172,7 @@ def test_the_worker_keeps_a_cached_graph_up_to_date(me, django_assert_num_querie
         assert store.prime(me.person, ada, "sun", limit=3)
 
 
-def test_a_cache_notices_the_writes_and_deletions_of_another_process(me, monkeypatch):
-    monkeypatch.setattr(live, "drop", lambda person_id: None)
+def test_a_cache_notices_the_writes_and_deletions_of_another_process(me):
     first = me.say("sun mass")
     assert me.primed("sun") == ["mass"]
     me.say("sun cream")
@@ -323,18 +329,18 @@ def test_nothing_is_declared_while_the_switch_is_off(me):
 def test_declarations_survive_a_deletion_unless_they_give_the_memory_away(me):
     for term, other in (("tea", "calm"), ("Tromsø", "home"), ("peanut", "allergy"), ("peanut", "butter")):
         me.declare(term, other)
-    with me.erasing(stems=[frozenset(stems("Tromsø")), frozenset(stems("peanut allergy")), frozenset()]):
-        pass
+    with me.erasing():
+        forget_declared(me.person, [frozenset(stems("Tromsø")), frozenset(stems("peanut allergy")), frozenset()])
     assert me.stored_words() == {"tea", "calm", "peanut", "butter"}
-    with me.erasing(declared=True):
-        pass
+    with me.erasing():
+        forget_all_declared(me.person)
     assert me.stored_words() == set() and me.primed("tea") == []
 
 
 def test_exported_declarations_are_restored_once_and_bad_rows_passed_over(me, society):
     me.declare("tea", "calm")
     me.declare("velo", "bicycle", kind="synonym", to="bo")
-    rows, twin = store.export_declared(me.person), Speaker(society)
+    rows, twin = export_declared(me.person), Speaker(society)
     bad = [None, {}, rows[0] | {"companion": "nobody"}, rows[0] | {"term": 7}, rows[0] | {"companion": "doc"}]
-    assert [store.restore_declared(twin.person, [*bad, *rows]) for _ in range(2)] == [2, 0]
-    assert store.export_declared(twin.person) == rows and twin.primed("tea") == ["calm"]
+    assert [restore_declared(twin.person, [*bad, *rows]) for _ in range(2)] == [2, 0]
+    assert export_declared(twin.person) == rows and twin.primed("tea") == ["calm"]
