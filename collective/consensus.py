@@ -1,9 +1,10 @@
 """The consensus rule: from the evidence for one memory to what becomes of its collective fact."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import datetime
 from itertools import combinations
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,13 @@ class Witness:
     cast: str
     message: int
     at: datetime
+
+    def to_json(self) -> dict[str, Any]:
+        return {**asdict(self), "at": self.at.isoformat()}
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Witness":
+        return cls(**{**stored, "at": datetime.fromisoformat(stored["at"])})
 
 
 @dataclass(frozen=True)

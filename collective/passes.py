@@ -3,8 +3,6 @@
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import asdict
-from datetime import datetime
 from typing import Any
 
 from django.conf import settings
@@ -99,7 +97,7 @@ def _review(person: Person, evidence: dict[int, tuple[str, Evidence]], active: I
 
 
 def _counted(fact: Fact) -> list[Witness]:
-    return [Witness(**{**witness, "at": datetime.fromisoformat(witness["at"])}) for witness in fact.evidence]
+    return [Witness.from_json(witness) for witness in fact.evidence]
 
 
 def _invalidate(fact: Fact, ruling: Ruling) -> list[Happened]:
@@ -110,7 +108,7 @@ def _invalidate(fact: Fact, ruling: Ruling) -> list[Happened]:
 
 
 def _confirm(fact: Fact, ruling: Ruling, evidence: Evidence) -> None:
-    counted = [{**asdict(witness), "at": witness.at.isoformat()} for witness in ruling.counted]
+    counted = [witness.to_json() for witness in ruling.counted]
     last = max(witness.at for witness in evidence.witnesses)
     if fact.pk and (fact.evidence, fact.last_confirmed) == (counted, last):
         return
