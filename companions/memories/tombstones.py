@@ -2,12 +2,14 @@
 
 import hashlib
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
 import numpy as np
 
 from companions.accounts.models import Person
+from companions.conversations.log import Line
 from companions.language.facts import Fact
 from companions.language.terms import stems
 from companions.memories.models import Tombstone
@@ -61,6 +63,10 @@ class Graveyard:
         stones = self._after(received_at)
         words = _hashes(self._person, stems(text)) if stones else set()
         return any(words.issuperset(together) for stone in stones for together in stone.telltales)
+
+    def screened(self, lines: Iterable[Line], received_at: datetime) -> list[Line]:
+        """The lines on their way in, withheld where they give a deleted memory away."""
+        return [replace(line, withheld=True) if self.gives_away(line.text, received_at) else line for line in lines]
 
     def buries(self, fact: Fact, received_at: datetime) -> bool:
         """Whether a fact received then was deleted since, in these words or others."""

@@ -1,7 +1,6 @@
 """Taking lines in."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import datetime
 
 from django.utils.translation import gettext as _
@@ -33,8 +32,7 @@ def receive(
         raise Invalid("companions", _("The companion “%(slug)s” is retired.") % {"slug": retired[0]})
     with locked(person):
         if received_at:
-            graveyard = Graveyard(person)
-            lines = [replace(n, withheld=True) if graveyard.gives_away(n.text, received_at) else n for n in lines]
+            lines = Graveyard(person).screened(lines, received_at)
         stored = store_lines(
             person, conversation=conversation, cast=cast, lines=lines, received_at=received_at, title=title
         )
