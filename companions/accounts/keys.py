@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from companions.accounts.models import ApiKey, Organization, Person
 from companions.accounts.validation import check_text
+from companions.lookups import select_one
 
 # Noting every single use would turn each read into a write.
 USE_PRECISION = timedelta(minutes=1)
@@ -35,12 +36,13 @@ def issue_key(
 
 
 def find_key(secret: str) -> ApiKey | None:
-    try:
-        key = ApiKey.objects.get(digest=digest_of(secret))
-    except ApiKey.DoesNotExist:
+    key = select_one(ApiKey, "digest = %s", digest_of(secret))
+    if key is None or key.revoked_at:
         return None
-    if key.revoked_at or (key.person and not key.person.is_active):
-        return None
+    if key.person_id:
+        key.person = select_one(Person, "id = %s AND is_active", key.person_id)
+        if key.person is None:
+            return None
     now = timezone.now()
     if not key.last_used_at or now - key.last_used_at > USE_PRECISION:
         ApiKey.objects.filter(pk=key.pk).update(last_used_at=now)

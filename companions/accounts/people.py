@@ -11,16 +11,16 @@ from companions.accounts.locking import locked, raise_counter
 from companions.accounts.models import Person
 from companions.accounts.validation import check_id
 from companions.errors import Invalid, NotFound
+from companions.lookups import select
 
 
 def find_person(organization_id: int, user_id: str, *, create: bool = False) -> Person:
-    identity = {"organization_id": organization_id, "user_id": check_id("user", user_id)}
-    try:
-        return Person.objects.get(**identity)
-    except Person.DoesNotExist:
-        if not create:
-            raise NotFound(_("No such person.")) from None
-    return Person.objects.get_or_create(**identity, defaults={"password": make_password(None)})[0]
+    if found := select(Person, "organization_id = %s AND user_id = %s", organization_id, check_id("user", user_id)):
+        return found[0]
+    if not create:
+        raise NotFound(_("No such person."))
+    defaults = {"password": make_password(None)}
+    return Person.objects.get_or_create(organization_id=organization_id, user_id=user_id, defaults=defaults)[0]
 
 
 @functools.cache

@@ -12,6 +12,7 @@ from companions.accounts.models import Person
 from companions.accounts.validation import SLUG, check_slug, check_text
 from companions.conversations.models import Companion
 from companions.errors import Invalid, NotFound
+from companions.lookups import places, select
 
 MAX_CAST = 12
 MAX_PERSONA = 20_000
@@ -45,7 +46,9 @@ def last_talked_to(person: Person, among: Sequence[Companion]) -> Companion | No
 
 
 def _named(person: Person, slugs: Sequence[str]) -> dict[str, Companion]:
-    return by_slug(companions_of(person).filter(slug__in=[slug for slug in slugs if SLUG.fullmatch(slug)]))
+    slugs = [slug for slug in slugs if SLUG.fullmatch(slug)]
+    whose = "(organization_id = %s AND owner_id IS NULL OR owner_id = %s)"
+    return by_slug(select(Companion, f"{whose} AND slug IN {places(slugs)}", person.organization_id, person.pk, *slugs))
 
 
 def find_companion(person: Person, slug: str) -> Companion:

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Sequence
 
-from django.db.models import Q
 from django.utils.translation import gettext as _
 
 from companions.accounts.locking import locked
@@ -14,6 +13,7 @@ from companions.language.echo import without_context
 from companions.language.secrets import holds_secret
 from companions.language.sentences import sentences, shorten
 from companions.language.terms import stems
+from companions.lookups import places, select
 
 LOOK_BACK = 4
 OPENING = 600
@@ -59,10 +59,11 @@ def find_topics(lines: Sequence[Message], *, before: Sequence[Message], has_topi
 
 def where_we_are(person: Person, scope: Scope) -> list[Topic]:
     """Pinned topics, then the latest few. One that came up in several sessions counts once, at its latest."""
-    in_scope = Q(conversation_id=scope.current) | Q(conversation_id__in=scope.others, off_record=False)
+    in_scope = f"conversation_id = %s OR (conversation_id IN {places(scope.others)} AND NOT off_record)"
+    latest = f"person_id = %s AND ({in_scope}) ORDER BY pinned DESC, at DESC LIMIT {RECENT * 6}"
     chosen: list[Topic] = []
     seen: list[set[str]] = []
-    for topic in person.topics.filter(in_scope).order_by("-pinned", "-at")[: RECENT * 6]:
+    for topic in select(Topic, latest, person.pk, scope.current, *scope.others):
         terms = set(stems(topic.phrase))
         if topic.message_id in scope.hidden or (not topic.pinned and _among(terms, seen)):
             continue

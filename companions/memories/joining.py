@@ -51,9 +51,13 @@ def plan_joins(person: Person, statements: Sequence[Statement], judge: Judge, *,
     entries = [entry for entry in notebook if not entry.note and (without is None or entry.pk != without.pk)]
     # Current ones first, so that a fact which matches two memories joins the one still in use.
     known = [_Known(e.fact, e.pk) for e in sorted(entries, key=lambda entry: not entry.current)]
-    joins = []
+    joins: list[tuple[Statement, _Known, list[_Known]]] = []
     for statement in statements:
-        facts = [one.fact for one in known]
+        # Against a memory that this message has just restated, the message's own wording counts: it may list both.
+        restated = {
+            id(target): said.fact for said, target, _ in joins if said.message and said.message is statement.message
+        }
+        facts = [restated.get(id(one), one.fact) for one in known]
         verdicts = list(judge(statement.fact, facts))
         rivals = {n for n, verdict in enumerate(verdicts) if verdict is Verdict.REPLACES}
         if Verdict.SAME in verdicts:

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from companions.conversations import activity, log
 from companions.conversations.models import Conversation, Message, Topic
 from companions.conversations.topics import mark_topic
+from companions.lookups import places, select
 from companions.paging import paginate
 from memory_admin import erasure
 from memory_admin.actions.messages import receive, wait_for_lines
@@ -177,8 +178,8 @@ def search(
     """A time phrase sets the window and the words rank inside it. The best lines come back whole, in time order."""
     person = request.auth.person(user)
     found = search_log(person, q, limit=limit, now=now, effort=effort, view=request.auth.view(person))
-    threads = Conversation.objects.filter(pk__in={hit.message.conversation_id for hit in found.hits})
-    names = dict(threads.values_list("pk", "client_id"))
+    threads = {hit.message.conversation_id for hit in found.hits}
+    names = {one.pk: one.client_id for one in select(Conversation, f"id IN {places(threads)}", *threads)}
     window = found.window
     return {
         "window": window and {"start": window.start.astimezone(person.zone), "end": window.end.astimezone(person.zone)},

@@ -19,6 +19,7 @@ from companions.language.echo import without_context
 from companions.language.encoder import peek_encoder
 from companions.language.secrets import holds_secret
 from companions.language.terms import stems
+from companions.lookups import select_one
 from companions.memories.notebook import Entry, notebook_of
 from memory_admin.context.audience import Audience
 from memory_admin.context.prompt import Context, Draft, Item, count_tokens
@@ -161,7 +162,7 @@ def _topics(audience: Audience) -> list[Item]:
 
 def _summary(audience: Audience) -> Iterator[Item]:
     scope = audience.scope
-    summary = Summary.objects.filter(pk=scope.current).first() if scope.current else None
+    summary = select_one(Summary, "conversation_id = %s", scope.current) if scope.current else None
     if summary is None:
         return
     # Prose is written only every few exchanges: later picks follow it, and replace it once it covers none of them.

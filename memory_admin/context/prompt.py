@@ -72,7 +72,8 @@ class Draft:
         new = [sentence for sentence in sentences(item.text) if item.line is None or self._is_new(sentence, item.line)]
         if not new:
             return True
-        item = replace(item, text=" ".join(new))
+        if (text := " ".join(new)) != item.text:
+            item = replace(item, text=text)
         cost = _size([item.written] if self._parts[item.part] else [HEADINGS[item.part], item.written])
         if cost > self._room:
             self.truncated = True
@@ -95,9 +96,11 @@ class Draft:
     def _is_new(self, sentence: str, line: int) -> bool:
         if _plain(sentence) in self._sentences:
             return False
+        if line not in self._told:
+            return True
         # The last word of a shortened sentence may be cut, and is no news.
         words = stems(sentence)[: -1 if sentence.endswith("…") else None]
-        return line not in self._told or not self._told[line].issuperset(words)
+        return not self._told[line].issuperset(words)
 
     def finish(self) -> Context:
         for part in ("summary", "lines"):

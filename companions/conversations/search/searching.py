@@ -20,6 +20,7 @@ from companions.language.encoder import Encoder, peek_encoder
 from companions.language.reranker import Reranker, get_reranker
 from companions.language.terms import guess_language
 from companions.language.time_phrases import TimePhraseError, TimeQuery, Window, parse_query
+from companions.lookups import places, select
 
 MAX_QUERY = 2000
 """Characters of a query that are read."""
@@ -114,7 +115,7 @@ def _load(person: Person, keys: list[int], scope: Scope | None) -> dict[int, Mes
         return {}
     return {
         line.pk: line
-        for line in Message.objects.filter(pk__in=keys)
+        for line in select(Message, f"id IN {places(keys)}", *keys)
         if line.person_id == person.pk
         and (
             scope is None

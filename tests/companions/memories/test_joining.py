@@ -75,3 +75,9 @@ def test_what_a_deleted_companion_heard_no_longer_dates_or_marks_a_memory(me):
     me.call("DELETE", "/companions/mine")
     me.say("lena", "I live in Porto.", day(5))
     assert me.texts() == ["I live in Porto"] and me.memory("Lisbon")["metadata"] is None
+
+
+def test_two_values_said_in_one_breath_both_stay_though_one_was_known(me):
+    me.say("lena", "I work as a baker.", day(0))
+    me.say("lena", "I work as a baker and I work as a pilot.", day(1))
+    assert len(me.memories()) == 2
