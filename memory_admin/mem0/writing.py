@@ -1,20 +1,18 @@
 """mem0's add, update and delete_all, as our actions."""
 
-import hashlib
-import uuid
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
-from companions.accounts.deleted_ids import deleted_among
 from companions.accounts.locking import locked, raise_counter
 from companions.accounts.models import Person
 from companions.accounts.validation import check_metadata, check_text, check_time
-from companions.conversations.log import Line
+from companions.conversations.log import Line, check_lines
 from companions.conversations.models import Companion, Message
 from companions.errors import Invalid
 from companions.language.echo import without_context
@@ -28,6 +26,7 @@ from memory_admin.actions.messages import receive, wait_for_lines
 from memory_admin.doors import MAX_CHAT_ID, conversation_for
 from memory_admin.mem0 import bodies, names
 from memory_admin.mem0.filters import read_ids, read_time
+from memory_admin.mem0.resending import with_ids
 from memory_admin.proxy.messages import text_of
 
 ROLES = {"user": Message.Role.USER, "assistant": Message.Role.COMPANION}
@@ -91,12 +90,14 @@ def _hear(caller: Caller, ids: dict[str, str], lines: Sequence[Line], run_id: st
         person, companion = _parties(caller, ids)
         with locked(person):
             conversation = conversation_for(person, run_id or names.DEFAULT, companion)
-            lines = _with_ids(person, conversation, lines)
-            relayed = _relayed(person, run_id, conversation, lines) if run_id and not companion.is_psychologist else {}
-            lines = [replace(line, learn=line.text not in relayed) for line in lines]
+            check_lines(lines, [companion])
+            lines = with_ids(person, conversation, lines)
+            heard = _heard_by_others(person, run_id, conversation, lines) if run_id else Message.objects.none()
+            relayed = {} if companion.is_psychologist else _relayed(heard)
+            lines = [replace(line, learn=line.text not in relayed) for line in _marked_like(heard, lines)]
             stored, ticket = receive(person, conversation=conversation, cast=[companion], lines=lines)
     wait_for_lines(stored, ticket)
-    new = {line.client_id for line in stored.new if not line.off_record}
+    new = {line.client_id for line in stored.new if not (line.off_record or line.withheld)}
     copies = [
         _by_hand(person, companion, text, line, run_id)
         for line in lines
@@ -106,40 +107,34 @@ def _hear(caller: Caller, ids: dict[str, str], lines: Sequence[Line], run_id: st
     return [*person.memories.filter(observations__message__in=stored.new).order_by("pk"), *copies]
 
 
-def _with_ids(person: Person, conversation: str, lines: Sequence[Line]) -> list[Line]:
-    """Many apps send the whole history each turn, so a line is named after all that comes before it in the call.
-
-    A call that brings nothing new from the person is them saying it again.
-    """
-    chain, named = hashlib.sha256(conversation.encode()), []
-    for line in lines:
-        chain.update(f"\0{line.role}\0{line.text}".encode(errors="replace"))
-        named.append(replace(line, id=f"mem0-{chain.hexdigest()[:32]}"))
-    last = next((line.id or "" for line in reversed(named) if line.role == Message.Role.USER), "")
-    if person.messages.filter(client_id=last).exists() or deleted_among(person, "message", [last]):
-        start = next(n for n, line in enumerate(named) if line.id == last)
-        while start and named[start - 1].role == Message.Role.USER:
-            start -= 1
-        named[start:] = [replace(line, id=f"mem0-{uuid.uuid4().hex}") for line in named[start:]]
-    return named
-
-
-def _relayed(person: Person, run_id: str, conversation: str, lines: Sequence[Line]) -> dict[str, set[str]]:
-    """The lines that another agent heard in this run, each with its facts. Said once, they have one witness."""
+def _heard_by_others(person: Person, run_id: str, conversation: str, lines: Sequence[Line]) -> QuerySet[Message]:
+    """The same words in other agents' conversations of this run."""
     threads = [
         pk
         for pk, name in person.conversations.filter(client_id__startswith=run_id).values_list("pk", "client_id")
         if name != conversation and run_id in (name, name.rpartition("@")[0])
     ]
-    if not threads:
-        return {}
-    texts = [line.text for line in lines]
+    return person.messages.filter(conversation__in=threads, text__in=[line.text for line in lines])
+
+
+def _relayed(heard: QuerySet[Message]) -> dict[str, set[str]]:
+    """The person's lines, each with its facts. Said once, they have one witness."""
     # A line that still waits has no facts to pass on yet, and is no less heard.
-    heard = person.messages.filter(conversation__in=threads, role=Message.Role.USER, text__in=texts, withheld=False)
+    standing = heard.filter(role=Message.Role.USER, withheld=False, off_record=False)
     relayed: dict[str, set[str]] = {}
-    for text, fact in heard.filter(off_record=False).values_list("text", "observations__text"):
+    for text, fact in standing.values_list("text", "observations__text"):
         relayed.setdefault(text, set()).update([fact] if fact else [])
     return relayed
+
+
+def _marked_like(heard: QuerySet[Message], lines: Sequence[Line]) -> list[Line]:
+    """A history that is handed to another agent keeps its marks. Only the last turn may be the person speaking now."""
+    marks = {text: rest for text, *rest in heard.order_by("number").values_list("text", "withheld", "off_record")}
+    turn = max((n for n, line in enumerate(lines) if line.role == Message.Role.USER), default=0)
+    return [
+        replace(line, withheld=mark[0], off_record=mark[1]) if n < turn and (mark := marks.get(line.text)) else line
+        for n, line in enumerate(lines)
+    ]
 
 
 def update(person: Person, memory: Any, body: bodies.Update) -> None:
