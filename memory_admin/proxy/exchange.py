@@ -1,5 +1,6 @@
 """One call to the proxy, on the database's side: from the client's request to the LLM's, and then the reply."""
 
+import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -73,6 +74,7 @@ def prepare(caller: Caller, headers: Mapping[str, str], body: dict[str, Any]) ->
     if not isinstance(model, str):
         raise Invalid("model", _("Name a companion, as listed at /v1/models."))
     messages = without_our_block(_checked(body.get("messages")))
+    _check_sendable(body)
     user_id = _user_id(caller, headers, body)
     # `user` names the person to us, and is nothing that the LLM's operator needs.
     forwarded = {name: value for name, value in body.items() if name != "user"}
@@ -127,6 +129,14 @@ def _checked(messages: Any) -> list[ChatMessage]:
     for one in spoken_in(messages):
         check_text(f"messages.{one.place}.content", one.text, limit=len(one.text))
     return messages
+
+
+def _check_sendable(body: dict[str, Any]) -> None:
+    """1e999 and a lone surrogate can be read as JSON, but not written again for the LLM."""
+    try:
+        json.dumps(body, ensure_ascii=False, allow_nan=False).encode()
+    except (ValueError, RecursionError):
+        raise Invalid("body", _("This is not plain JSON.")) from None
 
 
 def _user_id(caller: Caller, headers: Mapping[str, str], body: dict[str, Any]) -> str:

@@ -65,7 +65,7 @@ class Recorder:
         if placing:
             turn, resent = self._go_on(history, max(placing), said, dropped)
         else:
-            turn, resent = self._open(history, said, answered=answered)
+            turn, resent = self._open(history, said, dropped, answered=answered)
         # With no chat id, a first message that is sent again cannot be told from one that is typed again.
         if resent and is_gone(turn) and (answered or self.chat_id or any(one.by_person for one in earlier)):
             dropped.add(said.place)
@@ -103,12 +103,12 @@ class Recorder:
         edited = since.filter(chat=anchor.chat).order_by("pk").first()
         session = edited.session if edited else anchor.session if self.started - anchor.at <= GAP else _new_id()
         learn = not edited or edited.companion_id == self.companion.pk
-        new = [*self._unanswered(history, after=position), said]
+        new = [*(one for one in self._unanswered(history, after=position) if one.place not in dropped), said]
         turns = [self._turn(one, chat=self._chat or anchor.chat, session=session) for one in new]
         turns[0].parent = anchor
         return self._log([Line("user", one.text, learn=learn) for one in new], turns), False
 
-    def _open(self, history: History, said: Spoken, *, answered: bool) -> tuple[Turn, bool]:
+    def _open(self, history: History, said: Spoken, dropped: set[int], *, answered: bool) -> tuple[Turn, bool]:
         """For a history of which nothing is known: a new chat, or one that began elsewhere."""
         person, before = self.person, history.words[-1] if history.words else ""
         mid_chat = any(one.by_person for one in history.spoken)
@@ -122,13 +122,16 @@ class Recorder:
             session, learn = edited.session, edited.companion_id == self.companion.pk
         else:
             session, learn = _new_id(), not self._heard_already(said, twins, before, mid_chat=mid_chat)
-        new = [*self._unanswered(history, after=-1), said]
-        found = [] if edited else self._found(history.spoken[: len(history.spoken) + 1 - len(new)])
+        unanswered = self._unanswered(history, after=-1)
+        found = [] if edited else self._found(history.spoken[: len(history.spoken) - len(unanswered)])
+        new = [*(one for one in unanswered if one.place not in dropped), said]
         lines = [Line("user" if one.by_person else "companion", one.text, off_record=True) for one in found]
         chat = self._chat or _new_id()
         turns = [self._turn(one, chat=chat, session=session) for one in (*found, *new)]
         turns[-1].before = before
-        return self._log([*lines, *(Line("user", one.text, learn=learn) for one in new)], turns), False
+        copies = self._logged(new[:-1])
+        lines += [Line("user", one.text, learn=learn and one.text not in copies) for one in new]
+        return self._log(lines, turns), False
 
     def _is_resent(self, twin: Turn, *, sure: bool) -> bool:
         """Whether a turn with the same words after the same message is this very one, and not another chat's."""
@@ -163,13 +166,17 @@ class Recorder:
 
         It could be a copy of what the person deleted from an import, so after any deletion none of it is logged.
         """
-        if not earlier or self.person.deleted_ids.exists():
+        # A regenerated reply leaves a deleted id too, but was never anywhere else.
+        if not earlier or self.person.deleted_ids.count() > self.person.proxy_turns.filter(discarded=True).count():
             return []
         earlier = [one for one in earlier[-MAX_LINES // 2 :] if len(one.text) <= MAX_TEXT]
         if not any(one.by_person for one in earlier):
             return earlier
-        logged = set(self.person.messages.filter(text__in={one.text for one in earlier}).values_list("text", flat=True))
+        logged = self._logged(earlier)
         return [one for one in earlier if one.text not in logged]
+
+    def _logged(self, spoken: Sequence[Spoken]) -> set[str]:
+        return set(self.person.messages.filter(text__in={one.text for one in spoken}).values_list("text", flat=True))
 
     def _take_back(self, reply: Turn, history: History, position: int) -> Turn:
         """The person goes on from a reply that looked discarded: they swiped back, or it is another chat's."""
