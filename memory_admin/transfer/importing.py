@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass
+from datetime import timedelta
 from uuid import UUID
 
 from django.db import InterfaceError, OperationalError, connection, transaction
@@ -24,13 +25,14 @@ from companions.errors import Invalid, NotFound
 from memory_admin.transfer import facts, reading, restoring, spool
 from memory_admin.transfer.lines import store_read_lines
 from memory_admin.transfer.models import Import
-from memory_admin.transfer.report import problem_text, stored_form
+from memory_admin.transfer.report import problem_text, stored_form, without_names
 from memory_admin.work.queue import Ticket, request_work
 
 log = logging.getLogger(__name__)
 
 MAX_RUNNING = 5
 MAX_ATTEMPTS = 5
+NAMES_KEPT = timedelta(days=1)
 STEP_SECONDS = 0.3
 # SQLite has one writer and no queue: those who wait try again about this often, and must find the lock free.
 REST_SECONDS = 0.025
@@ -140,7 +142,10 @@ def discard_files(person: Person) -> None:
 
 
 def tidy() -> None:
-    """Removes what killed processes left behind."""
+    """Removes what killed processes left behind, and the names that old reports quote."""
+    for job in Import.objects.filter(state=Import.State.FAILED, ended_at__lt=timezone.now() - NAMES_KEPT):
+        if job.problem and (problem := without_names(job.problem)) != job.problem:
+            Import.objects.filter(pk=job.pk).update(problem=problem)
     spool.discard_abandoned(Import.objects.filter(state=Import.State.RUNNING).values_list("uid", flat=True))
     reading.close_ended()
 

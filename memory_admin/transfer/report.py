@@ -1,5 +1,6 @@
 """What an import did, in words."""
 
+import re
 from typing import Any
 
 from django.utils.translation import gettext
@@ -49,10 +50,22 @@ NOTICES = {
     "off_record": _("Logged but not learnt from: marked “do not remember”, or memory was off"),
     "own_copy": _("Companions that this organization does not have were added as your own"),
 }
+_LEFT_OUT = "…"
+_DATE_LIKE = re.compile(r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}(?:[ tT][\d:.+ apmzAPMZ-]*)?")
 
 
 def stored_form(problem: Unreadable) -> dict[str, Any]:
-    return {"template": problem.template, "values": problem.values, "member": problem.member}
+    """A report outlives its file and every deletion, and a cell that should hold a date may hold anything."""
+    values = problem.values
+    if "value" in values and not _DATE_LIKE.fullmatch(str(values["value"])):
+        values = values | {"value": _LEFT_OUT}
+    return {"template": problem.template, "values": values, "member": problem.member}
+
+
+def without_names(stored: dict[str, Any]) -> dict[str, Any]:
+    """The names of the file's speakers, users and members help only with the next try."""
+    values = {key: _LEFT_OUT if key in ("names", "users") else value for key, value in stored["values"].items()}
+    return stored | {"values": values, "member": ""}
 
 
 def problem_text(stored: dict[str, Any]) -> str:

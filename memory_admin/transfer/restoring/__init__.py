@@ -77,6 +77,7 @@ def _restore_settings(account: Account, batch: Sequence[rows.Settings]) -> None:
 _WRITERS: dict[type, Callable[[Account, Any], None]] = {
     rows.Start: _begin,
     rows.Message: conversations.restore_messages,
+    rows.EmptyConversation: conversations.restore_empty,
     rows.Topic: conversations.restore_topics,
     rows.Link: memories.restore_links,
     rows.DeletedId: _restore_deleted_ids,

@@ -65,6 +65,23 @@ def _restore_run(account: Account, run: list[rows.Message], graveyard: Graveyard
     sessions.filter(client_id__in=unnamed).update(client_id="")
 
 
+def restore_empty(account: Account, threads: Sequence[rows.EmptyConversation]) -> None:
+    """Deleting one leaves no mark, so they are restored the first time only."""
+    person, job = account.person, account.job
+    for thread in threads if account.first_time else ():
+        if person.conversations.filter(client_id=thread.id).exists():
+            continue
+        cast = [companion for row in thread.cast if (companion := account.companion(row))]
+        if len(cast) < len(thread.cast):
+            job.skip("no_companion")
+        elif len(cast) > 1 and any(companion.is_psychologist for companion in cast):
+            job.skip("malformed")
+        else:
+            made = log.open_conversation(person, thread.id, list(set(cast)), title=thread.title, last_at=thread.last_at)
+            Conversation.objects.filter(pk=made.pk).update(created_at=thread.created_at)
+            job.count("conversations")
+
+
 def restore_topics(account: Account, topics: Sequence[rows.Topic]) -> None:
     by_line = {topic.message: topic for topic in topics}
     for line in account.person.messages.filter(client_id__in=by_line, withheld=False):

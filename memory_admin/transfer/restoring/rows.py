@@ -1,6 +1,6 @@
 """The rows of our own export, checked like any other input: the file may have been edited."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import closing
 from typing import Annotated, Any, Literal, TypeVar
 from uuid import UUID
@@ -55,6 +55,13 @@ class Conversation(BaseModel):
     title: Annotated[str, Field(max_length=255)] = ""
     companions: Annotated[Cast, Field(min_length=1)]
     created_at: Time
+    last_at: Time | None = None
+
+
+class EmptyConversation(Conversation):
+    """Any other is made with its first line."""
+
+    cast: list[Companion]
 
 
 class _WithMetadata(BaseModel):
@@ -198,7 +205,7 @@ def read(source: Source) -> Iterator[Any]:
         settings = list(_checked(Settings, sections.value("person")))
         companions: dict[str, Companion] = {}
         yield from _listed(companions, Companion, sections.rows("companions"), MAX_COMPANIONS)
-        yield from _messages(sections, companions)
+        empty = yield from _messages(sections, companions)
         for raw in sections.rows("topics"):
             marked = isinstance(raw, dict) and (raw.get("pinned") or raw.get("done"))
             yield from _checked(Topic, raw) if marked else [Pause()]
@@ -207,6 +214,9 @@ def read(source: Source) -> Iterator[Any]:
         for digest in sections.rows("deleted_ids"):
             yield from _checked(DeletedId, {"digest": digest})
         yield from companions.values()
+        for thread in empty:
+            cast = [companions.get(handle) for handle in thread.companions]
+            yield from _checked(EmptyConversation, thread.model_dump(), cast=cast)
         for raw in sections.rows("declarations"):
             yield from _checked(Declaration, raw, companion=companions.get(_reference(raw, "companion")))
         for name, model in (("facts", Fact), ("profiles", Profile), ("trace", TraceEntry)):
@@ -216,13 +226,17 @@ def read(source: Source) -> Iterator[Any]:
         sections.finish()
 
 
-def _messages(sections: Sections, companions: dict[str, Companion]) -> Iterator[Any]:
+def _messages(sections: Sections, companions: dict[str, Companion]) -> Generator[Any, None, list[Conversation]]:
+    """Returns the conversations that have none."""
     conversations: dict[str, Conversation] = {}
     yield from _listed(conversations, Conversation, sections.rows("conversations"), MAX_CONVERSATIONS)
+    empty = dict(conversations)
     for raw in sections.rows("messages"):
         thread = conversations.get(_reference(raw, "conversation"))
+        empty.pop(thread.id if thread else "", None)
         cast = [companions.get(handle) for handle in thread.companions] if thread else []
         yield from _checked(Message, raw, thread=thread, cast=cast)
+    return list(empty.values())
 
 
 def _memories(sections: Sections, companions: dict[str, Companion]) -> Iterator[Any]:

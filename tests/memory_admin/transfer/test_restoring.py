@@ -188,3 +188,13 @@ def test_an_edited_export_is_restored_in_part_and_never_crashes(life):
         edited = {name: rows if name in ("format", "version") else damaged(rows) for name, rows in sections.items()}
         assert imported(someone, json.dumps(edited).encode())["state"] == "done"
         assert "ferret" not in someone.told("lena")
+
+
+def test_a_conversation_with_no_lines_is_restored_once(me, elsewhere):
+    me.say("lena", "Hello there.")
+    me.call("DELETE", f"/messages/{me.say('lena+marcus', 'Oops', conversation='emptied')}")
+    export = exported(me)
+    assert imported(elsewhere, export, companion=None)["conversations"] == 2
+    assert essence(elsewhere)["conversations"] == essence(me)["conversations"]
+    elsewhere.call("DELETE", "/conversations/emptied")
+    assert imported(elsewhere, export, companion=None)["conversations"] == 0
