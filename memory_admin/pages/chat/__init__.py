@@ -1,8 +1,8 @@
-"""The chat page: `thread` reads a conversation, `turns` writes its replies, `streaming` and `views` serve them."""
+"""Chat: `thread` reads a conversation, `turns` writes its replies, `page` shows it, and the rest serve them."""
 
 from django.urls import path
 
-from memory_admin.pages.chat import streaming, views
+from memory_admin.pages.chat import notes, streaming, views
 
 urlpatterns = [
     path("chat/", views.chat, name="chat"),
@@ -12,6 +12,6 @@ urlpatterns = [
     path("chat/open/", views.write_first, name="chat-open"),
     path("chat/delete/", views.delete_line, name="chat-delete"),
     path("chat/remembered/", views.remembered, name="chat-remembered"),
-    path("chat/note/", views.keep_note, name="chat-note"),
-    path("chat/propose/", views.propose, name="chat-propose"),
+    path("chat/note/", notes.keep_note, name="chat-note"),
+    path("chat/propose/", notes.propose, name="chat-propose"),
 ]

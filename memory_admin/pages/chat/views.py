@@ -1,12 +1,10 @@
 """The page and its forms. With HTMX an action answers with the part that changed, and otherwise redirects."""
 
 import uuid
-from dataclasses import dataclass
 from typing import Any
 
 from django.conf import settings
 from django.contrib import messages
-from django.db.models import Prefetch
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
@@ -17,37 +15,20 @@ from companions.accounts.guards import PersonRequest, signed_in
 from companions.accounts.models import Person
 from companions.accounts.validation import check_id
 from companions.conversations.cast import find_cast, open_companions
-from companions.conversations.log import MAX_TEXT, Line
+from companions.conversations.log import Line
 from companions.conversations.models import Companion, Message
 from companions.conversations.psychologists import description_of
 from companions.errors import Invalid, NotFound
 from companions.language.llm import Trouble, configured
-from companions.language.llm.prose import Proposal, propose_note
 from companions.language.llm.replies import whole_reply
-from companions.language.secrets import holds_secret
-from companions.memories.models import Memory
-from companions.paging import paginate
-from memory_admin.actions.memories import MAX_MEMORY, add_note
 from memory_admin.actions.messages import receive
-from memory_admin.context import build_context, write_opener
+from memory_admin.context import write_opener
 from memory_admin.erasure import delete_messages
 from memory_admin.pages.chat import turns
+from memory_admin.pages.chat.page import frame_of, thread_page
 from memory_admin.pages.chat.thread import Thread, find_thread, show
 from memory_admin.pages.posting import with_plain_line_ends
-from memory_admin.work.llm import model_for_request, release_connection, report
-
-LINES = 50
-CONVERSATIONS = 20
-NOTES = 5
-PROPOSAL_LINES = 8
-
-
-@dataclass(frozen=True)
-class NoteForm:
-    draft: Proposal | None = None
-    proposed: bool = False
-    notice: str = ""
-    error: str = ""
+from memory_admin.work.llm import release_connection, report
 
 
 @require_safe
@@ -55,14 +36,14 @@ class NoteForm:
 def chat(request: PersonRequest) -> HttpResponse:
     if "c" in request.GET:
         part = "pages/chat/notes.html" if request.htmx.target == "notes" else "pages/chat/log.html"
-        return _thread_page(request, find_thread(request.user, request.GET), part=part)
+        return thread_page(request, find_thread(request.user, request.GET), part=part)
     error = ""
     if "with" in request.GET or "group" in request.GET:
         try:
             return redirect(Thread(request.user, uuid.uuid4().hex, _chosen_cast(request), None).url)
         except Invalid as invalid:
             error = invalid.message
-    return render(request, "pages/chat/start.html", {"error": error, **_choices(request.user), **_frame(request)})
+    return render(request, "pages/chat/start.html", {"error": error, **_choices(request.user), **frame_of(request)})
 
 
 def _chosen_cast(request: PersonRequest) -> list[Companion]:
@@ -80,45 +61,9 @@ def _choices(person: Person) -> dict[str, Any]:
     }
 
 
-def _frame(request: PersonRequest) -> dict[str, Any]:
-    cast = Prefetch("cast", Companion.objects.only("name").order_by("name", "pk"))
-    recent = request.user.conversations.prefetch_related(cast)
-    return {
-        "conversations": paginate(recent, ["-last_at", "-id"], cursor=request.GET.get("older"), limit=CONVERSATIONS),
-        "llm": configured(settings) is not None,
-    }
-
-
-def _thread_page(
-    request: PersonRequest, thread: Thread, note: NoteForm | None = None, *, part: str = "pages/chat/log.html"
-) -> HttpResponse:
-    page = paginate(thread.lines, ["-at", "-number"], cursor=request.GET.get("before"), limit=LINES)
-    said = turns.last_said(thread)
-    context = _frame(request) | {
-        "thread": thread,
-        "about": description_of(thread.cast[0]) if thread.psychologist else "",
-        "shown": show(thread, page.items[::-1]),
-        "earlier": page.next,
-        "owing": turns.owing(thread, said),
-        "line_id": uuid.uuid4().hex,
-        "longest": {"line": MAX_TEXT, "note": MAX_MEMORY},
-    }
-    if thread.psychologist:
-        context |= {"note": note or NoteForm(), "kinds": Memory.Note.choices, "notes": _notes(thread.person)}
-    template = part if request.htmx else "pages/chat/thread.html"
-    if template != "pages/chat/notes.html" and (not context["llm"] or "told" in request.GET):
-        text = said.text if said and not said.withheld else ""
-        context["told"] = [(one, build_context(thread.audience(one), text).prompt) for one in thread.cast]
-    return render(request, template, context)
-
-
-def _notes(person: Person) -> list[Memory]:
-    return list(person.memories.exclude(note="").order_by("-said_at").only("text", "note", "said_at", "person")[:NOTES])
-
-
 def _changed(request: PersonRequest) -> HttpResponse:
     thread = find_thread(request.user, request.GET)
-    return _thread_page(request, thread) if request.htmx else redirect(f"{thread.url}#say")
+    return thread_page(request, thread) if request.htmx else redirect(f"{thread.url}#say")
 
 
 @require_POST
@@ -194,44 +139,3 @@ def remembered(request: PersonRequest) -> HttpResponse:
     if shown and shown[0].learning and request.htmx:
         return HttpResponse(status=204)
     return render(request, "pages/chat/remembered.html", {"thread": thread, "one": shown[0] if shown else None})
-
-
-def _with_psychologist(request: PersonRequest) -> tuple[Thread, Companion]:
-    thread = find_thread(request.user, request.GET)
-    if thread.psychologist is None:
-        raise Invalid("companion", _("Only a psychologist keeps notes."))
-    return thread, thread.psychologist
-
-
-@require_POST
-@signed_in
-def keep_note(request: PersonRequest) -> HttpResponse:
-    thread, psychologist = _with_psychologist(request)
-    draft = Proposal(request.POST.get("kind", ""), request.POST.get("text", ""))
-    try:
-        add_note(request.user, psychologist, kind=draft.kind, text=draft.text, consent="consent" in request.POST)
-    except Invalid as invalid:
-        return _thread_page(request, thread, NoteForm(draft, error=invalid.message), part="pages/chat/notes.html")
-    if request.htmx:
-        return _thread_page(request, thread, NoteForm(notice=_("The note is kept.")), part="pages/chat/notes.html")
-    messages.success(request, _("The note is kept."))
-    return redirect(thread.url)
-
-
-@require_POST
-@signed_in
-def propose(request: PersonRequest) -> HttpResponse:
-    """Fills the form in, and stores nothing. Asked `quietly`, after a reply, it answers only if it has a note."""
-    thread, model = _with_psychologist(request)[0], model_for_request()
-    lines = [line for line in turns.history(thread)[-PROPOSAL_LINES:] if not holds_secret(line.text)]
-    note = NoteForm(notice=_("There is nothing to suggest yet. You can write a note yourself."))
-    if model and lines and request.user.memory_enabled:
-        said = [("Person" if line.role == Message.Role.USER else "Psychologist", line.text) for line in lines]
-        try:
-            if proposal := propose_note(model, said, [kept.text for kept in _notes(request.user)]):
-                note = NoteForm(proposal, proposed=True)
-        except Trouble:
-            note = NoteForm(error=_("The model could not suggest a note. You can write one yourself."))
-    if "quietly" in request.POST and not note.proposed:
-        return HttpResponse(status=204)
-    return _thread_page(request, thread, note, part="pages/chat/notes.html")
