@@ -14,6 +14,7 @@ from companions.accounts.links import issue_link
 from companions.accounts.models import Link, Role
 from memory_admin.api.app import api
 from tests.people import day
+from tests.screens import signed_in_as
 
 SECRET = "Zanzibar"
 
@@ -182,19 +183,14 @@ def test_the_other_doors_need_a_key_and_keep_tenants_apart(things, teammate, str
 
 
 def test_every_page_by_every_role(things, owner, teammate, admin, stranger, me):
-    def signed_in(person, *, by_host_link=False):
-        client = Client()
-        client.post(issue_link(Link.Purpose.OWN_PAGES if by_host_link else Link.Purpose.SIGN_IN, person=person)[1])
-        return client
-
     operator = admin.organization.people.create(user_id="u-staff", is_staff=True, role=Role.PLATFORM_ADMIN)
     everyone = {"signed in", "fully signed in"}
     visitors = {
-        "member": (signed_in(teammate), everyone),
-        "admin": (signed_in(admin), everyone | {"admin"}),
-        "other organization's platform admin": (signed_in(stranger), everyone | {"admin"}),
-        "staff": (signed_in(operator), everyone | {"admin", "staff"}),
-        "staff by a host app's link": (signed_in(operator, by_host_link=True), {"signed in"}),
+        "member": (signed_in_as(teammate), everyone),
+        "admin": (signed_in_as(admin), everyone | {"admin"}),
+        "other organization's platform admin": (signed_in_as(stranger), everyone | {"admin"}),
+        "staff": (signed_in_as(operator), everyone | {"admin", "staff"}),
+        "staff by a host app's link": (signed_in_as(operator, Link.Purpose.OWN_PAGES), {"signed in"}),
         "nobody": (Client(), set()),
     }
     pks = {"conversations": owner.conversations.first().pk, "lines": owner.messages.first().pk, "keys": things["key"]}

@@ -29,7 +29,7 @@ class Chat:
         return self.client.post(f"/chat/{path}/", data, query_params=self.query, headers=headers)
 
     def page(self, **query):
-        return text_of(self.get(**query))
+        return html_of(self.get(**query))
 
     def stream(self):
         async def read(response):
@@ -38,7 +38,7 @@ class Chat:
         return async_to_sync(read)(self.post("stream"))
 
 
-def text_of(response):
+def html_of(response):
     assert response.status_code == 200
     return unescape(response.content.decode())
 
@@ -54,7 +54,7 @@ def chat(owner):
 
 def test_choosing_a_companion_stores_nothing_until_the_first_line(chat, owner):
     start = chat.client.get("/chat/", {"with": "lena"}, follow=True)
-    assert "Let Lena write first" in text_of(start)
+    assert "Let Lena write first" in html_of(start)
     assert not owner.conversations.exists()
     chat.post("send", text=JOB)
     assert owner.conversations.get().title == ""
@@ -70,7 +70,7 @@ def test_choosing_a_companion_stores_nothing_until_the_first_line(chat, owner):
     ],
 )
 def test_a_cast_that_cannot_be_is_refused_with_its_reason(chat, query, refusal):
-    assert refusal in text_of(chat.client.get("/chat/", query))
+    assert refusal in html_of(chat.client.get("/chat/", query))
 
 
 def test_with_no_llm_the_line_is_logged_and_nobody_replies(chat, owner, me):
@@ -84,11 +84,11 @@ def test_with_no_llm_the_line_is_logged_and_nobody_replies(chat, owner, me):
 
 
 def test_what_was_remembered_shows_under_the_line_until_it_is_deleted(chat, owner, me):
-    assert "Looking for something" in text_of(chat.post("send", HTMX, text=JOB))
+    assert "Looking for something" in html_of(chat.post("send", HTMX, text=JOB))
     line = owner.messages.get().client_id
     assert chat.get("remembered/", HTMX, line=line).status_code == 204
     settle()
-    polled = text_of(chat.get("remembered/", HTMX, line=line))
+    polled = html_of(chat.get("remembered/", HTMX, line=line))
     assert "glassblower" in polled
     assert "hx-get" not in polled
     me.forget("glassblower")
@@ -113,12 +113,12 @@ def test_words_stay_text_and_any_conversation_id_works(owner, me):
     me.say("lena", "<script>alert(1)</script>", conversation="a/b?c=d&é #")
     chat = Chat(owner, conversation="a/b?c=d&é #")
     assert b"<script>alert" not in chat.get().content
-    assert "Again" in text_of(chat.client.get(chat.post("send", text="Again")["Location"]))
+    assert "Again" in html_of(chat.client.get(chat.post("send", text="Again")["Location"]))
 
 
 def test_deleting_a_line_keeps_its_memory(chat, owner, me):
     line = me.say("lena", JOB, conversation="talk")
-    assert "Let Lena write first" in text_of(chat.post("delete", HTMX, line=line))
+    assert "Let Lena write first" in html_of(chat.post("delete", HTMX, line=line))
     assert not owner.messages.exists()
     assert me.memory("glassblower")
 
@@ -127,7 +127,7 @@ def test_deleting_a_line_keeps_its_memory(chat, owner, me):
 def test_nobody_else_reaches_a_conversation(request, who, owner, me, llm):
     line = me.say("doc", "A private thought", conversation="talk")
     other = Chat(request.getfixturevalue(who))
-    assert "c=talk" not in text_of(other.client.get("/chat/"))
+    assert "c=talk" not in html_of(other.client.get("/chat/"))
     assert other.get().status_code == other.get("remembered/", line=line).status_code == 404
     for action in ("send", "answer", "stream", "open", "delete", "note", "propose"):
         assert other.post(action, text="Hi", line=line, companion="doc", kind="goal", consent="yes").status_code == 404
@@ -173,7 +173,7 @@ def test_a_retired_companion_can_be_read_but_not_written_to(chat, me):
     me.say("lena", "Hello there", conversation="talk")
     Companion.objects.filter(slug="lena").update(retired=True)
     assert "is retired" in chat.page()
-    assert "with=lena" not in text_of(chat.client.get("/chat/"))
+    assert "with=lena" not in html_of(chat.client.get("/chat/"))
     assert chat.post("send", text="Hi").status_code == 422
 
 
@@ -298,9 +298,9 @@ def test_a_proposed_note_is_stored_only_once_it_is_accepted(owner, me, llm):
     llm.queue("Try a walk.", {"notes": []}, {"notes": [{"kind": "exercise", "text": "Walk after dinner"}]})
     chat.post("send", text="I cannot unwind.")
     assert chat.post("propose", HTMX, quietly="yes").status_code == 204
-    assert 'value="Walk after dinner"' in text_of(chat.post("propose"))
+    assert 'value="Walk after dinner"' in html_of(chat.post("propose"))
     assert "Walk after dinner" not in chat.page()
-    assert "explicit consent" in text_of(chat.post("note", kind="exercise", text="Walk after dinner"))
+    assert "explicit consent" in html_of(chat.post("note", kind="exercise", text="Walk after dinner"))
     assert not me.memories()
     chat.post("note", kind="exercise", text="Walk after dinner", consent="yes")
     assert [(memory["note"], memory["text"]) for memory in me.memories()] == [("exercise", "Walk after dinner")]
@@ -312,5 +312,5 @@ def test_only_a_psychologist_keeps_notes_and_only_with_memory_on(chat, owner, me
     note = {"kind": "goal", "text": "Sleep by eleven", "consent": "yes"}
     assert chat.post("note", **note).status_code == 422
     me.call("PUT", "", {"memory_enabled": False})
-    assert "switched off" in text_of(Chat(owner, "doc").post("note", **note))
+    assert "switched off" in html_of(Chat(owner, "doc").post("note", **note))
     assert not me.memories()
