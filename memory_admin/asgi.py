@@ -24,10 +24,12 @@ IDS_IN_PATH = ("/api/", "/mem0/")
 threaded: Any = WSGIMiddleware(get_wsgi_application(), workers=THREADS)  # type: ignore[arg-type]
 asynchronous: Any = get_asgi_application()
 
-from memory_admin.mcp import http as mcp  # noqa: E402 (these need the models, which the handlers above load)
+from memory_admin.body_limits import limiting_bodies  # noqa: E402 (these need what the handlers above load)
+from memory_admin.mcp import http as mcp  # noqa: E402
 from memory_admin.proxy.routes import LEAVING  # noqa: E402
 
 
+@limiting_bodies
 async def application(scope: dict[str, Any], receive: Any, send: Any) -> None:
     path = scope.get("path", "")
     if path in ("/mcp", "/mcp/"):

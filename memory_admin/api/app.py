@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from django.conf import settings
-from django.core.exceptions import RequestDataTooBig
 from django.db import InterfaceError, OperationalError
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from ninja import NinjaAPI, Swagger
@@ -86,11 +84,6 @@ def unknown_key(request: HttpRequest, error: AuthenticationError) -> HttpRespons
 @api.exception_handler(Http404)
 def missing(request: HttpRequest, error: Http404) -> HttpResponse:
     return problem(404, "Not found.")
-
-
-@api.exception_handler(RequestDataTooBig)
-def too_big(request: HttpRequest, error: RequestDataTooBig) -> HttpResponse:
-    return problem(413, f"The body is over {settings.DATA_UPLOAD_MAX_MEMORY_SIZE >> 20} MB. Send it in parts.", "body")
 
 
 @api.exception_handler(OperationalError)

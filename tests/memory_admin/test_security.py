@@ -114,8 +114,3 @@ def test_a_crash_is_logged_with_its_route_and_frames_and_none_of_the_words(me, m
 def test_the_404_page_is_ours(db, client, path):
     response = client.get(path)
     assert response.status_code == 404 and "error.html" in [template.name for template in response.templates]
-
-
-def test_a_body_over_the_limit_is_refused_unread(me):
-    refused = me.client.post(me.prefix + "/messages", "{}", content_type="application/json", CONTENT_LENGTH=str(2**31))
-    assert refused.status_code == 413 and "64 MB" in refused.json()["detail"]

@@ -1,6 +1,6 @@
-"""How search time grows with the log: warm, just after a new line, and cold.
+"""How the time for a turn's context, and for the search in it, grows with the log.
 
-    python -m benchmarks.search_speed [SIZE ...]
+    python -m benchmarks.log_growth [SIZE ...]
 
 Lines are pairs of the sentences in benchmarks/data, so each sentence is encoded once and a large log is quick to
 make. The sizes take turns query by query, so that the machine's moods weigh on all alike.
@@ -10,6 +10,7 @@ import argparse
 import json
 import random
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from functools import partial
@@ -17,15 +18,21 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.scratch_log import new_person, store
+from companions.accounts.caching import drop_cached
 from companions.accounts.locking import locked, raise_counter
 from companions.accounts.models import Person
+from companions.associations.store import catch_up
+from companions.conversations.cast import find_companion
+from companions.conversations.digest import digest
 from companions.conversations.log import Line
 from companions.conversations.models import LineIndex
-from companions.conversations.scope import Scope
-from companions.conversations.search import drop_cache, index_lines, search
+from companions.conversations.search import index_lines, search
 from companions.conversations.search.cache import open_index
 from companions.conversations.search.vectors import pack
 from companions.language.encoder import Encoder, get_encoder
+from companions.language.secrets import holds_secret
+from memory_admin.actions.memories import add_memory
+from memory_admin.context import audience_for, build_context
 
 NOW = datetime(2026, 3, 10, tzinfo=UTC)
 QUERIES = [
@@ -37,6 +44,7 @@ QUERIES = [
     "When did I start learning the piano?",
 ]
 ROUNDS = 25
+MEMORIES = 60
 
 
 def sentences() -> list[str]:
@@ -63,7 +71,12 @@ def person_with(size: int, packed: dict[str, bytes], encoder: Encoder) -> Person
             LineIndex(message_id=key, vectors=b"".join(packed[text] for text in part), **shared)
             for key, part in zip(keys, parts, strict=True)
         )
-        person.messages.update(to_index=False)
+        person.messages.update(to_index=False, to_learn=False)
+    while digest(person) | catch_up(person):
+        pass
+    for text in texts[:MEMORIES]:
+        if not holds_secret(text):
+            add_memory(person, text)
     return person
 
 
@@ -83,32 +96,39 @@ def main() -> None:
     texts = sentences()
     packed = {text: pack(vector[None]) for text, vector in zip(texts, encoder.encode(texts), strict=True)}
     people = {size: person_with(size, packed, encoder) for size in sizes}
-    scopes = {size: Scope(others=frozenset([person.conversations.get().pk])) for size, person in people.items()}
+    companion = find_companion(people[sizes[0]], "ada")
 
-    def ask(size: int, query: str) -> float:
-        return milliseconds(partial(search, people[size], query, limit=10, now=NOW, scope=scopes[size]))
+    def context(person: Person, query: str) -> float:
+        return milliseconds(
+            lambda: build_context(audience_for(person, companion, conversation="history"), query, now=NOW)
+        )
 
-    cold, warm, after_line, floor = {}, {size: [] for size in sizes}, {size: [] for size in sizes}, []
+    seen: dict[tuple[int, str], list[float]] = defaultdict(list)
     for size, person in people.items():
-        drop_cache(person.pk)
-        cold[size] = ask(size, QUERIES[0])
+        drop_cached(person.pk)
+        seen[size, "cold"].append(context(person, QUERIES[0]))
     for number in range(ROUNDS):
         for query in QUERIES:
-            floor.append(milliseconds(partial(encoder.encode, [query])))
-            for size in sizes:
-                warm[size].append(ask(size, query))
+            seen[0, "floor"].append(milliseconds(partial(encoder.encode, [query])))
+            for size, person in people.items():
+                seen[size, "warm"].append(context(person, query))
+                seen[size, "search"].append(milliseconds(partial(search, person, query, limit=10, now=NOW)))
         for size, person in people.items():
             store(person, [Line("user", texts[number], at=NOW)])
-            index_lines(person)
-            after_line[size].append(ask(size, QUERIES[number % len(QUERIES)]))
+            for step in (index_lines, digest, catch_up):
+                step(person)
+            seen[size, "after a line"].append(context(person, QUERIES[number % len(QUERIES)]))
 
-    print(f"Encoding the query alone: {median(floor):.1f} ms")
-    print("| Lines | Warm p50 | Ratio | After a new line | Cold | Cache |\n|---|---|---|---|---|---|")
+    p50 = {key: median(values) for key, values in seen.items()}
+    print(f"Encoding the query alone: {p50[0, 'floor']:.1f} ms")
+    print("| Lines | Warm context p50 | Ratio | After a new line | Cold | Search alone | Index in memory |")
+    print("|---|---|---|---|---|---|---|")
     for size, person in people.items():
         with open_index(person, encoder) as index:
             print(
-                f"| {size:,} | {median(warm[size]):.1f} ms | {median(warm[size]) / median(warm[sizes[0]]):.2f} "
-                f"| {median(after_line[size]):.1f} ms | {cold[size]:,.0f} ms | {index.nbytes / 2**20:.1f} MB |"
+                f"| {size:,} | {p50[size, 'warm']:.1f} ms | {p50[size, 'warm'] / p50[sizes[0], 'warm']:.2f} "
+                f"| {p50[size, 'after a line']:.1f} ms | {p50[size, 'cold'] / 1000:.1f} s "
+                f"| {p50[size, 'search']:.1f} ms | {index.nbytes / 2**20:.1f} MB |"
             )
 
 
