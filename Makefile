@@ -21,12 +21,15 @@ lint: .venv/.installed-dev
 	MEMORY_ADMIN_DATA_DIR=.venv/lint-data $(BIN)/memory-admin makemigrations --check --dry-run
 
 # Needs gettext. Run it after changing a text, translate what comes out empty, and run it again.
+# Sorted and undated, so that moving code changes nothing.
 CATALOGUES := memory_admin/locale/*/LC_MESSAGES/django.po
 messages: | $(BIN)/memory-admin
 	MEMORY_ADMIN_DATA_DIR=.venv/lint-data $(BIN)/memory-admin makemessages --all --no-location --no-obsolete --no-wrap \
 		--ignore .venv --ignore tests --ignore benchmarks --ignore training --ignore data
 	set -e; for po in $(CATALOGUES); do \
-		msgattrib --clear-fuzzy --empty --clear-previous --no-wrap --output-file $$po $$po; \
+		msgattrib --clear-fuzzy --empty --clear-previous --no-wrap --sort-output $$po \
+			| grep -v POT-Creation-Date >$$po.new; \
+		mv $$po.new $$po; \
 		msgfmt --check --statistics --output-file $${po%.po}.mo $$po; \
 	done
 
