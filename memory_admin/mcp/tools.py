@@ -17,11 +17,10 @@ from companions.language.echo import without_context
 from companions.paging import paginate
 from memory_admin import erasure
 from memory_admin.access import Caller
-from memory_admin.actions.messages import receive
+from memory_admin.actions.messages import receive, wait_for_lines
 from memory_admin.actions.reading import readable_memories, readable_memory, search_log
 from memory_admin.context import DEFAULT_TOKENS, MIN_TOKENS, Audience, audience_for, build_context
 from memory_admin.doors import conversation_for
-from memory_admin.work.waiting import check_none_set_aside, wait_for
 
 INSTRUCTIONS = (
     "The long-term memory of the person you are talking to. On each turn, call get_context with what they just said, "
@@ -66,8 +65,7 @@ class Agent:
             conversation = conversation_for(self.person, conversation, self.companion)
             stored, ticket = receive(self.person, conversation=conversation, cast=[self.companion], lines=[line])
         # On stdio there may be no worker at all.
-        wait_for(ticket, in_process=True)
-        check_none_set_aside(stored.new)
+        wait_for_lines(stored, ticket, in_process=True)
         self.person.refresh_from_db()
         heard = readable_memories(self.person, self._view()).filter(observations__message__in=stored.new)
         return {"logged": bool(stored.new), "memories": [self._memory(memory) for memory in heard.order_by("pk")]}
@@ -123,7 +121,7 @@ class Agent:
     def forget_memory(self, id: Annotated[str, Field(description="From list_memories.")]) -> dict[str, Any]:
         """Delete a memory for good, for all of the person's companions. Do it only when they ask you to."""
         memory = readable_memory(self.person, id, self._view())
-        return {"forgotten": bool(erasure.delete_memories(self.person, self.person.memories.filter(pk=memory.pk)))}
+        return {"forgotten": erasure.delete_memory(self.person, memory)}
 
     def get_associations(
         self,

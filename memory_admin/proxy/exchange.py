@@ -12,12 +12,13 @@ from django.utils.translation import gettext as _
 
 from companions.accounts.locking import locked
 from companions.accounts.models import Person
-from companions.accounts.validation import UNSTORABLE, check_text
+from companions.accounts.validation import check_text
 from companions.conversations.cast import open_companions, organization_companions
 from companions.conversations.log import MAX_TEXT
 from companions.conversations.models import Companion
 from companions.conversations.psychologists import instructions_for
 from companions.errors import Invalid, NotFound
+from companions.language.characters import UNSTORABLE
 from companions.language.echo import without_context
 from memory_admin.access import Caller
 from memory_admin.context import audience_for, build_context

@@ -14,7 +14,7 @@ from django.utils.translation import gettext as _
 
 from companions.accounts.locking import Stale, locked, unchanged
 from companions.accounts.models import Person
-from companions.accounts.validation import check_text
+from companions.accounts.validation import check_choice, check_text
 from companions.conversations.cast import find_companion
 from companions.conversations.models import Companion
 from companions.conversations.readers import own
@@ -61,8 +61,8 @@ def start(
     """Keeps the file and queues it, or refuses it and keeps nothing."""
     for field, value in asdict(choices).items():
         check_text(field, value, limit=255, required=False)
-    if choices.date_order and choices.date_order not in DATE_ORDERS:
-        raise Invalid("date_order", _("Choose one of: %(names)s.") % {"names": ", ".join(DATE_ORDERS)})
+    if choices.date_order:
+        check_choice("date_order", choices.date_order, DATE_ORDERS)
     _check_room(person)
     tidy()
     job = Import(person=person, companion=companion, trusted=trusted)

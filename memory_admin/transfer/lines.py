@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import datetime, timedelta
 
 from companions.accounts.deleted_ids import deleted_among
@@ -72,7 +71,7 @@ def store_in_thread(
         conversation=conversation_id(person, thread.id, cast),
         cast=cast,
         # Every line counts as received with the file, so a memory deleted since then withholds it.
-        lines=[replace(one, withheld=True) if graveyard.gives_away(one.text, job.created_at) else one for one in lines],
+        lines=graveyard.screened(lines, job.created_at),
         received_at=job.created_at,
         imported=True,
         title=thread.title,

@@ -4,7 +4,6 @@ The deep pass that follows checks the facts against the restored evidence, like 
 """
 
 from collections.abc import Sequence
-from dataclasses import asdict
 from datetime import UTC
 from itertools import groupby
 from typing import Any
@@ -64,7 +63,7 @@ def _evidence(account: Account, row: rows.Fact, memory: Memory | None) -> list[d
         if one := heard.get((witness.companion, counted.at)):
             session = str(one.session or counted.session)
             witness = Witness(one.pk, witness.companion, session, one.cast_key, one.message_number or 0, counted.at)
-        evidence.append({**asdict(witness), "at": counted.at.isoformat()})
+        evidence.append(witness.to_json())
     return evidence
 
 
