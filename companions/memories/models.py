@@ -8,6 +8,8 @@ from django.utils.translation import gettext_lazy as _
 from companions.accounts.models import Category, Person
 from companions.conversations.models import Companion, Message
 
+MAX_MEMORY = 1000
+
 
 class Memory(models.Model):
     """One fact about a person. Its words never change: a correction is another memory."""

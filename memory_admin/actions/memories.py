@@ -18,12 +18,11 @@ from companions.language.encoder import peek_encoder
 from companions.language.facts import Fact, Verdict, describe, judge
 from companions.language.secrets import holds_secret
 from companions.memories.joining import Statement, apply_joins, create_memory, plan_joins, record_observations
-from companions.memories.models import Memory
+from companions.memories.models import MAX_MEMORY, Memory
 from companions.memories.notebook import fact_of, notebook_of
 from memory_admin.erasure import delete_memory
 from memory_admin.work.queue import request_work
 
-MAX_MEMORY = 1000
 ATTEMPTS = 5
 
 

@@ -16,9 +16,8 @@ from companions.conversations.models import Companion
 from companions.conversations.psychologists import description_of
 from companions.language.llm import configured
 from companions.language.llm.prose import Proposal
-from companions.memories.models import Memory
+from companions.memories.models import MAX_MEMORY, Memory
 from companions.paging import paginate
-from memory_admin.actions.memories import MAX_MEMORY
 from memory_admin.context import build_context
 from memory_admin.pages.chat import turns
 from memory_admin.pages.chat.thread import Thread, show

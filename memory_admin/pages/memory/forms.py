@@ -6,8 +6,7 @@ from django.utils.translation import gettext_lazy as _
 
 from companions.accounts.models import Category
 from companions.conversations.models import Companion
-from companions.memories.models import Memory
-from memory_admin.actions.memories import MAX_MEMORY
+from companions.memories.models import MAX_MEMORY, Memory
 from memory_admin.pages.posting import LinesField
 
 

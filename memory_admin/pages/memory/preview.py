@@ -7,7 +7,7 @@ from django.views.decorators.http import require_safe
 from companions.accounts.guards import PersonRequest, signed_in
 from companions.accounts.validation import check_text
 from companions.conversations.cast import find_companion, last_talked_to, open_companions
-from memory_admin.actions.memories import MAX_MEMORY
+from companions.memories.models import MAX_MEMORY
 from memory_admin.context import audience_for, build_context
 
 
