@@ -13,17 +13,11 @@ from django.db import InterfaceError, OperationalError, close_old_connections
 from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
-from companions.accounts.models import Person
-from companions.accounts.validation import check_text
-from companions.conversations.cast import cast_key
-from companions.conversations.models import Companion
 from companions.errors import Invalid, Refusal
 from memory_admin.access import Caller, caller_for
 
 T = TypeVar("T")
 EXPECTED = (Refusal, OperationalError, InterfaceError, RequestDataTooBig)
-# Leaves room for a slug in a conversation's id.
-MAX_CHAT_ID = 180
 
 # The threads start as they are needed, and last: a new one would have to open SQLite again.
 _threads = ThreadPoolExecutor(32, thread_name_prefix="door")
@@ -83,12 +77,3 @@ def in_thread(work: Callable[..., T], *arguments: Any) -> asyncio.Future[T]:
             close_old_connections()
 
     return asyncio.shield(asyncio.get_running_loop().run_in_executor(_threads, run))
-
-
-def conversation_for(person: Person, chat: str, companion: Companion) -> str:
-    """The conversation with this companion in a client's chat. A cast never changes, so a newcomer gets its own."""
-    check_text("conversation", chat, limit=MAX_CHAT_ID)
-    its_own = f"{chat}@{companion.slug}"
-    casts = dict(person.conversations.filter(client_id__in=[chat, its_own]).values_list("client_id", "cast_key"))
-    alone = cast_key([companion])
-    return its_own if casts.get(its_own) == alone or casts.get(chat, alone) != alone else chat

@@ -17,10 +17,10 @@ from companions.language.echo import without_context
 from companions.paging import paginate
 from memory_admin import erasure
 from memory_admin.access import Caller
+from memory_admin.actions.chats import conversation_for
 from memory_admin.actions.messages import receive, wait_for_lines
 from memory_admin.actions.reading import readable_memories, readable_memory, search_log
 from memory_admin.context import DEFAULT_TOKENS, MIN_TOKENS, Audience, audience_for, build_context
-from memory_admin.doors import conversation_for
 
 INSTRUCTIONS = (
     "The long-term memory of the person you are talking to. On each turn, call get_context with what they just said, "

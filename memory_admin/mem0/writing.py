@@ -21,9 +21,9 @@ from companions.memories.models import Memory
 from companions.memories.notebook import fact_of
 from memory_admin import erasure
 from memory_admin.access import Caller
+from memory_admin.actions.chats import MAX_CHAT_ID, conversation_for
 from memory_admin.actions.memories import add_memory, read_fact
 from memory_admin.actions.messages import receive, wait_for_lines
-from memory_admin.doors import MAX_CHAT_ID, conversation_for
 from memory_admin.mem0 import bodies, names
 from memory_admin.mem0.filters import read_ids, read_time
 from memory_admin.mem0.resending import with_ids

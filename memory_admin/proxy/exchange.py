@@ -21,8 +21,8 @@ from companions.errors import Invalid, NotFound
 from companions.language.characters import UNSTORABLE
 from companions.language.echo import without_context
 from memory_admin.access import Caller
+from memory_admin.actions.chats import MAX_CHAT_ID
 from memory_admin.context import audience_for, build_context
-from memory_admin.doors import MAX_CHAT_ID
 from memory_admin.proxy import jobs
 from memory_admin.proxy.history import is_gone, read_history, unsendable
 from memory_admin.proxy.messages import (

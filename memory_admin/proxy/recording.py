@@ -12,8 +12,8 @@ from companions.conversations.models import Companion, Message
 from companions.conversations.sessions import GAP
 from companions.memories.notebook import notebook_of
 from memory_admin import erasure
+from memory_admin.actions.chats import conversation_for
 from memory_admin.actions.messages import receive
-from memory_admin.doors import conversation_for
 from memory_admin.proxy.history import (
     History,
     fingerprint,
