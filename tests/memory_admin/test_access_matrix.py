@@ -24,9 +24,9 @@ OPERATIONS = {
     COMPANION: """post_messages search get_context get_opener list_memories get_memory delete_memory add_note
         get_collective get_person list_companions list_companions_of_person get_associations count_associations
         list_declarations declare retract""",
-    PERSON: """list_conversations list_messages list_messages_of_day get_activity get_message delete_message delete_conversation
-        list_topics put_topic add_memory delete_all_memories correct_memory mark_still_true post_pass put_person
-        delete_person get_progress list_keys create_key revoke_key get_companion put_own_companion
+    PERSON: """list_conversations list_messages list_messages_of_day get_activity get_message delete_message
+        delete_conversation list_topics put_topic add_memory delete_all_memories correct_memory mark_still_true
+        post_pass put_person delete_person get_progress list_keys create_key revoke_key get_companion put_own_companion
         delete_own_companion export_person create_import list_imports get_import cancel_import""",
     ORGANIZATION: """list_trace list_people create_sign_in_link get_organization put_organization get_overview
         list_rollups put_membership list_invitations create_invitation withdraw_invitation put_retired list_failures
