@@ -8,6 +8,7 @@ A linear parser costs about 10 times as much, a quadratic one 100 times. One tha
 import json
 import tempfile
 import time
+import timeit
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -58,10 +59,13 @@ PARSERS: dict[str, Callable[[str], object]] = {
 
 
 def seconds(parser: Callable[[str], object], unit: str, size: int) -> float:
-    text, started = unit * (size // len(unit)), time.process_time()
-    with suppress(TimePhraseError):
-        parser(text)
-    return time.process_time() - started
+    text = unit * (size // len(unit))
+
+    def parse() -> None:
+        with suppress(TimePhraseError):
+            parser(text)
+
+    return min(timeit.repeat(parse, timer=time.process_time, number=1, repeat=2))
 
 
 def main() -> None:

@@ -1,6 +1,6 @@
 """A bounded load on throwaway PostgreSQL and Redis servers, on loopback.
 
-    python -m benchmarks.load [--people 1000] [--clients 32] [--turns 3000]
+    python -m benchmarks.load [--people 1000] [--clients 32] [--turns 1280]
 
 Each turn asks for a context and logs an exchange; one in five searches too. Then the same backlog is worked off by one
 worker process and by two, with the web process idle.
@@ -31,7 +31,7 @@ from tests.services import Postgres, Redis, Server, eventually
 COMPANIONS = ("lena", "marcus", "desk")
 FILES = sorted((Path(__file__).parent / "data").glob("statements.*.jsonl"))
 SENTENCES = [json.loads(row)["text"] for path in FILES for row in path.read_text(encoding="utf-8").splitlines()]
-BACKLOG_PEOPLE, BACKLOG_EXCHANGES = 200, 10
+BACKLOG_PEOPLE, BACKLOG_EXCHANGES = 120, 10
 
 
 def exchanges(chance: random.Random, count: int) -> dict[str, Any]:
@@ -106,7 +106,7 @@ def backlog_rate(server: Server, key: str, processes: int, run: int) -> float:
             wire.call("POST", f"/users/{prefix}-{run}-{number}/messages", exchanges(chance, BACKLOG_EXCHANGES))
 
     with workers(server, processes) as group:
-        fill("warm", 60)
+        fill("warm", 40)
         seconds_to_drain(server)
         os.killpg(group, signal.SIGSTOP)
         fill("backlog", BACKLOG_PEOPLE)
@@ -116,7 +116,7 @@ def backlog_rate(server: Server, key: str, processes: int, run: int) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    for name, default in {"people": 1000, "clients": 32, "turns": 3000}.items():
+    for name, default in {"people": 1000, "clients": 32, "turns": 1280}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
     options = parser.parse_args()
     with ExitStack() as stack:

@@ -25,6 +25,8 @@ app.conf.update(
     # redelivering, and the visibility time-out plays no part. A busy worker keeps no wake-ups from an idle one.
     task_acks_late=False,
     worker_prefetch_multiplier=1,
+    # Or Celery would close the whole pool of connections after every task. `tasks` gives them back instead.
+    CELERY_DB_REUSE_MAX=10_000,
     worker_hijack_root_logger=False,
     worker_enable_remote_control=False,
     beat_schedule_filename=str(settings.DATA_DIR / "beat-schedule"),

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Literal
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.utils.translation import gettext as _
 
 from companions.accounts.models import Person
 from companions.errors import NotFound
+from companions.lookups import select_one
 
 Counter = Literal["epoch", "last_number", "revision", "memory_revision"]
 GUARDED = ("epoch", "last_number", "revision", "memory_revision", "memory_enabled")
@@ -22,11 +23,13 @@ class Stale(Exception):
 def locked(person: Person) -> Iterator[Person]:
     """A transaction that holds the person's row, and brings `person`'s counters and switch up to date."""
     with transaction.atomic():
-        row = Person.objects.select_for_update(no_key=True).filter(pk=person.pk).values_list(*GUARDED).first()
+        # SQLite has no row locks, and needs none: its transactions start with the lock on the whole database.
+        lock = connection.ops.for_update_sql(no_key=True) if connection.features.has_select_for_update else ""
+        row = select_one(Person, f"id = %s {lock}", person.pk)
         if row is None:
             raise NotFound(_("No such person."))
-        for name, value in zip(GUARDED, row, strict=True):
-            setattr(person, name, value)
+        for name in GUARDED:
+            setattr(person, name, getattr(row, name))
         yield person
 
 

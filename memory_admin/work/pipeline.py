@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 
 from django.conf import settings
 from django.db import InterfaceError, OperationalError
@@ -27,6 +28,7 @@ from memory_admin.work.models import Job
 from memory_admin.work.writing import write_prose
 
 log = logging.getLogger(__name__)
+Step = Callable[[Person], bool]
 
 
 def drain(seconds: float) -> bool:
@@ -57,31 +59,31 @@ def work_once(job_id: int | None = None) -> bool:
     return True
 
 
-def _steps(job: Job) -> Iterator[Callable[[Person], bool]]:
-    after_crashes = job.open_leases > 2
-    yield importing.advance
-    yield lambda person: isolating(index_lines, "to_index", person, after_crashes=after_crashes)
-    yield lambda person: encode_memories(person, get_encoder(settings.ENCODER))
-    yield lambda person: isolating(learn, "to_learn", person, after_crashes=after_crashes)
-    yield digest
-    yield associations.catch_up
-    yield lambda person: _pass(job)
-    yield write_prose
-
-
 def _run_round(job: Job) -> None:
-    person, worked, lines_then = job.person, False, job.person.last_number
-    for step in _steps(job):
-        if not queue.renew(job):
-            return
-        worked |= step(person)
-    if not worked:
+    person, lines_then = job.person, job.person.last_number
+    after_crashes = job.open_leases > 2
+
+    def run(*steps: Step) -> list[Step]:
+        """Those that had work. Once the lease is lost, none is run."""
+        return [step for step in steps if queue.renew(job) and step(person)]
+
+    imported = run(importing.advance)
+    run(partial(isolating, index_lines, "to_index", after_crashes=after_crashes))
+    derived = run(_encode_memories)
+    run(partial(isolating, learn, "to_learn", after_crashes=after_crashes))
+    derived += run(digest, associations.catch_up)
+    run(partial(_pass, job))
+    derived += run(write_prose)
+
+    waiting = list(_first_pending(person))
+    importing_more = bool(imported) and importing.has_unfinished(person)
+    # A pass leaves nothing over, and the other derived steps say so only when asked again.
+    if not (waiting or importing_more or run(*derived)):
         queue.finish(job)
         return
-    waiting = list(_first_pending(person))
     live = [line.number for line in waiting if not line.imported]
-    only_imports = not live and (bool(waiting) or importing.has_unfinished(person))
-    # An idle round is the sure sign that all is done, but under an import or steady chat none comes.
+    only_imports = not live and (bool(waiting) or importing_more)
+    # Under an import or steady chat the job never finishes, so those who wait are served as their lines are done.
     overtaken = all(number > lines_then for number in live) and queue.asked_again(job)
     queue.release(job, served=only_imports or overtaken, background=only_imports)
 
@@ -92,18 +94,22 @@ def _first_pending(person: Person) -> Iterator[Message]:
         yield from pending_lines(person, "to_learn").only("imported", "number")[:1]
 
 
-def _pass(job: Job) -> bool:
+def _encode_memories(person: Person) -> bool:
+    return encode_memories(person, get_encoder(settings.ENCODER))
+
+
+def _pass(job: Job, person: Person) -> bool:
     try:
-        worked = run_pass(job.person, deep=bool(job.deep_asked))
+        worked = run_pass(person, deep=bool(job.deep_asked))
     except (NotFound, OperationalError, InterfaceError):
         raise
     except Exception as error:
-        with locked(job.person):
-            rollups.mark_failing(job.person, type(error).__name__)
+        with locked(person):
+            rollups.mark_failing(person, type(error).__name__)
         raise
     if job.deep_asked:
         queue.deep_pass_done(job)
     if job.failures:
-        with locked(job.person):
-            rollups.mark_failing(job.person, "")
+        with locked(person):
+            rollups.mark_failing(person, "")
     return worked

@@ -89,8 +89,9 @@ def renew(job: Job) -> bool:
     if job.lease_until and (job.lease_until - timezone.now()).total_seconds() > settings.LEASE_SECONDS * 2 / 3:
         return True
     end = _lease_end()
-    job.lease_until = end["lease_until"]
-    return bool(_held(job).update(**end))
+    if held := _held(job).update(**end):
+        job.lease_until = end["lease_until"]
+    return bool(held)
 
 
 def asked_again(job: Job) -> bool:

@@ -1,11 +1,16 @@
 """Celery's tasks. They carry no arguments: a task only says that the database may hold work."""
 
+from celery.signals import task_postrun
+from django.db import close_old_connections
+
 from memory_admin.celery import DRAIN, NIGHTLY, SWEEP, app
 from memory_admin.work import pipeline, queue, upkeep
 from memory_admin.work.waking import wake
 
 # Short turns, so that the sweep, which waits in the same queue, is never far behind.
 TURN_SECONDS = 5
+
+task_postrun.connect(close_old_connections)
 
 
 @app.task(name=DRAIN)

@@ -22,7 +22,7 @@ def wait_for(
     seconds: float | None = None,
     on_progress: Callable[[], object] = lambda: None,
 ) -> None:
-    """Imported lines are waited for only `to_the_end`. In the embedded mode, or `in_process`, the caller lends a hand."""
+    """Imported lines are waited for only `to_the_end`. If embedded, or `in_process`, the caller lends a hand."""
     started = time.monotonic()
     while job := Job.objects.filter(pk=ticket.job_id).first():
         on_progress()

@@ -23,7 +23,7 @@ def wake() -> None:
 
 @functools.cache
 def _outbox(pid: int) -> queue.Queue[None]:
-    """A thread publishes, so no request waits for a slow broker. One for each process: threads do not survive a fork."""
+    """A thread publishes, so no request waits for a slow broker. One a process: threads do not survive a fork."""
     outbox: queue.Queue[None] = queue.Queue(maxsize=8)
     threading.Thread(target=_publish, args=[outbox], name="wake", daemon=True).start()
     return outbox
