@@ -18,6 +18,8 @@ LABELS = ("same", "replaces", "both")
 SURE = 0.8
 
 _NEAR = 0.7
+_VERY_NEAR = 0.85
+_TELLING = frozenset({"genre", "place", "nation", "date"})
 _MOST_LEFT_OVER = 3
 """With more words than this that the other fact lacks, a merge or a replacement would lose something."""
 _UNREAD = frozenset({"", "role", "project", "property", "own", "use", "any", "switch", "dwelling"})
@@ -48,6 +50,9 @@ def open_verdicts(matcher: Matcher) -> list[str]:
     told_apart = matcher.contrast(only_a, only_b) or any(key in matcher.names for key in only_a + only_b)
     told_apart |= more > _MOST_LEFT_OVER or (bool(fewer) and (matcher.cosine < _NEAR or fewer + more > _MOST_LEFT_OVER))
     told_apart |= bool(more) and not read and "sensitive" in {one.category} ^ {other.category}
+    # "I love cooking Thai" says more than "I'm a keen cook".
+    told_apart |= any(kind_of(key) in _TELLING for key in only_a + only_b) and matcher.cosine < _VERY_NEAR
+    told_apart |= more > 1 and matcher.cosine < _NEAR
     if read:
         alike = family_of(a.main) == family_of(b.main) and a.main.positive == b.main.positive
         told_apart |= not alike or a.main.attribute.startswith("style.")
@@ -56,6 +61,8 @@ def open_verdicts(matcher: Matcher) -> list[str]:
     related = shared or ((a.changed or b.changed) and one.category == other.category != "style")
     # One can give something up and still love it.
     related = related and {a.main.attribute, b.main.attribute} != {"like", "any"}
+    # With nothing denied, only two different values can displace each other: "I'm a rower now" ends no rowing.
+    related = related and (a.main.positive != b.main.positive or bool(fewer))
     if related and not (read or a.past or a.also or b.also) and fewer <= 1 and more <= _MOST_LEFT_OVER:
         verdicts.append("replaces")
     return verdicts

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from companions.language.facts.concepts import kind_of
@@ -30,7 +30,7 @@ class Clause:
     sentence: int
     asks: bool = False
     leans: bool = False
-    """It starts with a pronoun that points at the clause before."""
+    """It starts with a pronoun that points at something said before."""
     follows_from: bool = False
     """It comes after "so", and most often only draws out the clause before."""
 
@@ -56,6 +56,8 @@ def split_clauses(message: str) -> list[Clause]:
             clause = _clause(sentence, piece, number)
             if clause and clauses:
                 clause = _link(clauses, clause, sentence, piece)
+            elif clause and (pronoun := sentence.match("pronoun", piece.start)) and not group(pronoun, "dropped"):
+                clause = replace(clause, leans=True)  # whoever "she" is was named in another message
             if clause:
                 clauses.append(clause)
     return clauses
@@ -136,9 +138,18 @@ def _restored_subject(sentence: Wording, left: _Piece, joint: _Joint, right: _Pi
         return None if only_a_noun or sentence.match("relative", right.start) else ""
     if joint.kind == "breaks":
         return "" if right_words > 2 else None
+    if _continues_a_phrase(sentence, left, joint):
+        return None
     if joint.kind == "pause" and right_words >= 4 and left_words >= 2 and sentence.plain[joint.start] != ":":
         return "" if has_speaker or left_words > 4 else None
     return None
+
+
+def _continues_a_phrase(sentence: Wording, left: _Piece, joint: _Joint) -> bool:
+    """A comma between two adjectives, or before the last item of a list, ends nothing."""
+    near = max(left.start, sentence.offsets[max(0, sentence.index(joint.start) - 4)])
+    last_item = sentence.match("and", joint.end + 1) and "," in sentence.plain[near : left.end]
+    return bool(last_item or sentence.search("unfinished", near, left.end))
 
 
 def _is_preamble(sentence: Wording, left: _Piece, joint: _Joint, right: _Piece) -> bool:

@@ -10,6 +10,7 @@ from companions.language.facts.values import Matcher
 
 _ONE_NAME = PARTNERS | {"#boss", "#best friend"}
 _SPOUSES = frozenset({"#wife", "#husband"})
+_SEVERAL = ACQUAINTANCES | {"#son", "#daughter", "#child", "#sister", "#brother", "#sibling"}
 _INCLUDES = {
     "#child": {"#son", "#daughter", "#baby", "#twin"},
     "#sibling": {"#sister", "#brother"},
@@ -50,10 +51,20 @@ def conflict(one: Fact, other: Fact, matcher: Matcher) -> bool:
         elif (
             x.claim.positive
             and not (a.also or b.also)
+            and not _may_be_two_people(x, y)
             and (_excludes(x, y) or _excludes(y, x) or are_rivals(x, y, matcher))
         ):
             return True
     return False
+
+
+def _may_be_two_people(x: Side, y: Side) -> bool:
+    """A son of 7 and a son of 12 are brothers, unless a name or a "now" says otherwise."""
+    a, b = x.frame, y.frame
+    if a.subject not in _SEVERAL or (a.who and b.who) or a.changed or b.changed or x.claim.attribute == "exists":
+        return False
+    ages = [int(key) for side in (x, y) if side.claim.attribute == "age" for key in side.claim.value if key.isdecimal()]
+    return len(ages) != 2 or abs(ages[0] - ages[1]) > 1
 
 
 def _sides(fact: Fact) -> list[Side]:
@@ -105,7 +116,8 @@ def _denies(denial: Side, holding: Side, matcher: Matcher) -> bool:
     denied, held = denial.claim, holding.claim
     attributes = {denied.attribute, held.attribute}
     if denied.attribute == "exists":
-        return denial.frame.subject != SELF
+        # A death ends what someone is and does, and not what is told of them.
+        return denial.frame.subject != SELF and bool(held.attribute or not denial.frame.changed)
     if denied.attribute.startswith("style."):
         return len(attributes) == 1 and denied.value == held.value and not (denial.frame.also or holding.frame.also)
     if denied.attribute in ("like", "prefer"):

@@ -8,7 +8,7 @@ from itertools import combinations, islice
 import numpy as np
 
 from companions.language.encoder import Encoder
-from companions.language.facts.bar import LONG_MESSAGE, LOOSE_CLAIMS, bar
+from companions.language.facts.bar import CHATTY_MESSAGE, LONG_MESSAGE, LOOSE_CLAIMS, bar, hopeless
 from companions.language.facts.classifier import Sparse, get_classifier
 from companions.language.facts.clauses import Clause, named_relative, split_clauses
 from companions.language.facts.comparison import Verdict, judge
@@ -24,6 +24,8 @@ MAX_ENCODED = 32
 """The most clauses of one message that the encoder is asked about, and the most facts that it can yield."""
 
 _WORTH_ENCODING = 0.08
+_WITHIN_REACH = 3.5
+"""The encoder seldom raises a clause's log-odds by more than this."""
 _SENSITIVE_DOUBT = 0.2
 _SENSITIVE_HINT = 0.02
 _SENSITIVE_KINDS = frozenset({"health", "faith", "private"})
@@ -49,15 +51,26 @@ class _Candidate:
         return math.log((self.factness + 0.002) / (max(1 - self.factness, 0) + 0.002))
 
 
+@dataclass(slots=True)
+class _Message:
+    length: int
+    clauses: list[tuple[Clause, Wording]]
+    shortlist: dict[int, _Candidate]
+    """The clauses that are worth the encoder's time, by their position."""
+
+    def margin(self, position: int, candidate: _Candidate) -> float:
+        """By how much a clause clears its bar, in log-odds."""
+        clause, wording = self.clauses[position]
+        category, alone = _category(candidate), len(self.clauses) == 1
+        height = bar(clause, wording, candidate.frame, category, message_length=self.length, alone=alone)
+        return candidate.log_odds - height
+
+
 def extract_facts(texts: Sequence[str], encoder: Encoder | None) -> list[list[Fact]]:
     """The durable facts that each message states about its writer."""
-    messages = [[(clause, _candidate(clause.text)) for clause in _eligible(text)] for text in texts]
-    shortlists = [_shortlist(message) for message in messages]
-    _reconsider([candidate for shortlist in shortlists for candidate in shortlist], encoder)
-    kept = [
-        list(islice(_kept(message, shortlist, len(text)), MAX_ENCODED))
-        for text, message, shortlist in zip(texts, messages, shortlists, strict=True)
-    ]
+    messages = [_message(text) for text in texts]
+    _reconsider([candidate for message in messages for candidate in message.shortlist.values()], encoder)
+    kept = [list(islice(_kept(message), MAX_ENCODED)) for message in messages]
     _reconsider([candidate for message in kept for candidate in message if candidate.vector is None], encoder)
     return [_reconciled([_fact(candidate) for candidate in message], encoder) for message in kept]
 
@@ -74,7 +87,7 @@ def describe(
         raise ValueError(f"{len(texts)} texts need as many categories, not {len(given)}")
     if any(category is not None and category not in CATEGORIES for category in given):
         raise ValueError(f"a category must be one of: {', '.join(CATEGORIES)}")
-    candidates = [_candidate(text[:MAX_SENTENCE]) for text in texts]
+    candidates = [_candidate(Wording(text[:MAX_SENTENCE])) for text in texts]
     _reconsider(candidates, encoder)
     return [replace(_fact(c, category), text=text) for text, c, category in zip(texts, candidates, given, strict=True)]
 
@@ -94,17 +107,26 @@ def _eligible(text: str) -> list[Clause]:
     ]
 
 
-def _candidate(text: str) -> _Candidate:
-    wording = Wording(text)
+def _candidate(wording: Wording) -> _Candidate:
     frame = read(wording)
     features = sparse_features(wording, frame)
     return _Candidate(wording, frame, features, get_classifier().by_words([features])[0])
 
 
-def _shortlist(message: list[tuple[Clause, _Candidate]]) -> list[_Candidate]:
-    """The clauses that are worth the encoder's time, going by their words alone."""
-    candidates = [c for clause, c in message if c.factness >= _WORTH_ENCODING and _stands_alone(clause, c)]
-    return sorted(candidates, key=lambda candidate: -candidate.factness)[:MAX_ENCODED]
+def _message(text: str) -> _Message:
+    """Split a message and shortlist its clauses, going by their words alone."""
+    message = _Message(len(text), [(clause, Wording(clause.text)) for clause in _eligible(text)], {})
+    hopeful = []
+    for position, (clause, wording) in enumerate(message.clauses):
+        if hopeless(clause, wording, message_length=len(text)):
+            continue
+        candidate = _candidate(wording)
+        if candidate.factness < _WORTH_ENCODING or not _says_something(candidate.frame):
+            continue
+        if len(text) <= CHATTY_MESSAGE or message.margin(position, candidate) >= -_WITHIN_REACH:
+            hopeful.append((position, candidate))
+    message.shortlist.update(sorted(hopeful, key=lambda entry: -entry[1].factness)[:MAX_ENCODED])
+    return message
 
 
 def _reconsider(candidates: list[_Candidate], encoder: Encoder | None) -> None:
@@ -119,21 +141,17 @@ def _reconsider(candidates: list[_Candidate], encoder: Encoder | None) -> None:
             candidate.odds = classifier.by_meaning([candidate.features], vector[None])[0]
 
 
-def _stands_alone(clause: Clause, candidate: _Candidate) -> bool:
-    frame = candidate.frame
-    if clause.asks or (clause.leans and not candidate.wording.search("speaker", 1)):
-        return False
+def _says_something(frame: Frame) -> bool:
     return bool(frame.keys or frame.main.value or frame.subject != SELF or frame.main.attribute)
 
 
-def _kept(message: list[tuple[Clause, _Candidate]], shortlist: list[_Candidate], length: int) -> Iterator[_Candidate]:
-    for clause, c in message:
-        if c in shortlist and c.log_odds >= bar(
-            clause, c.wording, c.frame, _category(c), message_length=length, alone=len(message) == 1
-        ):
-            yield c
-        elif length < LONG_MESSAGE and (relative := named_relative(c.wording)):
-            yield _candidate(relative)
+def _kept(message: _Message) -> Iterator[_Candidate]:
+    for position, (_, wording) in enumerate(message.clauses):
+        candidate = message.shortlist.get(position)
+        if candidate and message.margin(position, candidate) >= 0:
+            yield candidate
+        elif message.length < LONG_MESSAGE and (relative := named_relative(wording)):
+            yield _candidate(Wording(relative))
 
 
 def _fact(candidate: _Candidate, given: str | None = None) -> Fact:
@@ -147,7 +165,9 @@ def _fact(candidate: _Candidate, given: str | None = None) -> Fact:
 def _category(candidate: _Candidate) -> str:
     odds = dict(zip(CATEGORIES, candidate.odds / max(candidate.factness, 1e-12), strict=False))
     frame = candidate.frame
-    names_something_private = any(kind_of(key.key) in _SENSITIVE_KINDS for key in candidate.wording.keys)
+    idiom = candidate.wording.search("figurative")  # "baking is my therapy"
+    literal = [key for key in candidate.wording.keys if not (idiom and key.end == idiom.end())]
+    names_something_private = any(kind_of(key.key) in _SENSITIVE_KINDS for key in literal)
     names_something_private |= bool(candidate.wording.search("private")) and odds["sensitive"] >= _SENSITIVE_HINT
     # A nurse on a cancer ward is not a patient.
     if names_something_private and frame.main.attribute not in ("job", "employer", "study"):

@@ -114,7 +114,8 @@ def _apply(rule: Rule, wording: Wording, subject: Subject) -> Iterator[_Reading]
             keys = wording.keys_in(*(wording.shortened(span) if rule.attribute in _SHORT_VALUES else span))
         else:
             keys = [key for key in wording.keys if not _within(key, spent) and key.key not in subject.who]
-            if rule.attribute == "like":
+            # In "Kyoto is one of my favourite cities", what is liked comes first.
+            if rule.attribute == "like" and (subject.key != SELF or wording.search("speaker", 0, match.end())):
                 keys = [key for key in keys if key.start > match.start()] or keys
         if rule.attribute in _OF_A_PERSON and _about_something_else(wording, match, subject):
             continue
@@ -155,7 +156,8 @@ def _refine(rule: Rule, wording: Wording, keys: list[Key], span: tuple[int, int]
     if attribute in ("diet", "faith"):
         return attribute, tuple(key for key in value if kind_of(key) == attribute)
     if attribute in ("own", "use", "move", "switch", "property", "home") and (goods := sorted(kinds & _GOODS.keys())):
-        return _GOODS[goods[0]], value
+        # A Samsung fridge is no phone.
+        return "own" if wording.search("other_goods", *(span or (0,))) else _GOODS[goods[0]], value
     if attribute == "move":
         return "home" if kinds & {"place", "nation"} else "switch", value
     if attribute == "role" and kinds == {"pastime"}:

@@ -11,7 +11,7 @@ from companions.language.facts.language import Language, languages
 from companions.language.terms import fold
 
 # Brackets, dashes and emoji part clauses as commas do.
-_PAUSE = r"[,()—–\u2600-\u27bf\U0001f300-\U0001faff]|(?<= )-(?= )"
+_PAUSE = r"[,()—–\u2600-\u27bf\U0001f300-\U0001faff]|-{1,2}(?= )(?! (?:and|or) )"
 _TOKEN = re.compile(
     r"\d{1,3}(?:[,.]\d{3}){1,4}(?!\d)|\d{1,20}(?:[.,:]\d{1,4})?|(?:[^\W\d_]|[\u0300-\u036f]){1,40}(?:\+\+|#)?|[:&]"
     rf"|(?P<pause>(?:{_PAUSE})+)"

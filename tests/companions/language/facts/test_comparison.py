@@ -138,6 +138,39 @@ def test_an_ending_or_an_excluding_state_replaces(encoder, one, other):
     assert verdict(one, other, encoder) is Verdict.REPLACES
 
 
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("Ghent is one of my favourite cities", "Turin is one of my favourite cities"),
+        ("I'm a big reader", "I love reading horror"),
+        ("I have an iPhone", "I have a Samsung fridge"),
+        ("tengo un iPhone", "tengo una tele Xiaomi"),
+        ("I drive a Fiat", "I have a Honda generator"),
+        ("I work as a baker", "I'm a photographer in my free time"),
+        ("I work as a baker", "I teach my nephew to fish"),
+        ("I work at Norvik", "I joined Riverside Chess Club"),
+        ("I support Everton", "I support small farms now"),
+        ("I'm training for a triathlon", "I finished a triathlon in 2019"),
+        ("My daughter is 4", "My daughter is 15"),
+        ("My sister lives in Graz", "My sister lives in Turin"),
+        ("My grandpa passed away", "My grandpa was a miner"),
+        ("I swim every Friday", "I'm a swimmer now"),
+        ("I live in Graz", "My home is about 2 km from the lake"),
+    ],
+)
+def test_facts_that_only_look_alike_in_a_long_history_both_stay(encoder, one, other):
+    a, b = describe([one, other], encoder)
+    assert {*judge(a, [b], encoder), *judge(b, [a], encoder)} <= {Verdict.BOTH, Verdict.UNSURE}
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [("My daughter is 4", "My daughter is 5"), ("My sister lives in Graz", "My sister moved to Turin")],
+)
+def test_a_birthday_or_a_move_of_an_unnamed_relative_replaces(encoder, one, other):
+    assert verdict(one, other, encoder) is Verdict.REPLACES
+
+
 def test_a_paraphrase_that_the_grammar_cannot_read_is_the_same(encoder):
     assert verdict("I'm going through the menopause", "estoy pasando por la menopausia", encoder) is Verdict.SAME
 
