@@ -18,7 +18,8 @@ app.conf.update(
     broker_connection_max_retries=None,
     broker_connection_timeout=1,
     # With the defaults, a broker that accepts connections and says nothing blocks a publisher for most of a minute.
-    broker_transport_options={"socket_connect_timeout": 1, "socket_timeout": 3},
+    # Emulated acknowledgements would only requeue wake-ups, and a worker that tries to while Redis is down exits.
+    broker_transport_options={"socket_connect_timeout": 1, "socket_timeout": 3, "ack_emulation": False},
     task_publish_retry=False,
     task_ignore_result=True,
     # Acknowledged on receipt: the database holds the work, so a lost task costs one sweep and nothing needs

@@ -1,7 +1,9 @@
 """What a command does before its work: migrating and, for `serve`, starting Celery."""
 
+import logging
 import subprocess
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -10,6 +12,10 @@ from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
+
+log = logging.getLogger(__name__)
+# Longer than the server takes to stop: Ctrl+C reaches the children first.
+WATCH_SECONDS = 6
 
 
 def migrate() -> None:
@@ -26,13 +32,26 @@ def migrate() -> None:
 
 @contextmanager
 def celery_processes(concurrency: int) -> Iterator[None]:
-    """A worker and beat, for as long as the block runs."""
+    """A worker and beat, for as long as the block runs. One that exits is started again."""
     celery = [sys.executable, "-m", "celery", "--quiet", "--app", "memory_admin.celery"]
     worker = ["worker", f"--concurrency={concurrency}", "--without-gossip", "--without-mingle", "--without-heartbeat"]
     children = [subprocess.Popen([*celery, *command]) for command in (worker, ["beat"])]
+    stopping = threading.Event()
+
+    def watch() -> None:
+        while not stopping.wait(WATCH_SECONDS):
+            for n, child in enumerate(children):
+                if child.poll() is not None:
+                    log.error("A Celery process exited with status %s, and is started again.", child.returncode)
+                    children[n] = subprocess.Popen(child.args)
+
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
     try:
         yield
     finally:
+        stopping.set()
+        watcher.join()
         for child in children:
             child.terminate()
         for child in children:

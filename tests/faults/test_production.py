@@ -55,7 +55,10 @@ class Cluster:
     @contextmanager
     def stopping_writers_at(self, table):
         """Gives a function that returns once some process stands in mid-transaction before that table."""
-        waiting = f"SELECT count(*) FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND query LIKE 'INSERT INTO \"{table}\"%'"
+        waiting = (
+            "SELECT count(*) FROM pg_stat_activity "
+            f"WHERE wait_event_type = 'Lock' AND query LIKE 'INSERT INTO \"{table}\"%'"
+        )
         with psycopg.connect(self.database) as connection:
             connection.execute(f"LOCK TABLE {table} IN SHARE MODE")
             yield lambda: eventually(lambda: self.value(waiting), what=f"a write to {table}")

@@ -45,7 +45,10 @@ def test_the_main_job_through_redis_and_a_celery_worker(tmp_path, postgres, redi
     # With no sweep to fall back on, only wake-ups through the broker can get the work done.
     settings = {"DATABASE_URL": postgres.new_database(), "REDIS_URL": redis.url, "MEMORY_ADMIN_SWEEP_SECONDS": "3600"}
     with Server(tmp_path, "--concurrency", "1", **settings) as production:
-        main_job(production.new_organization())
+        api = production.new_organization()
+        # A worker that dies is started again, or the job below would never be done.
+        subprocess.run(["pkill", "-9", "--session", str(production.process.pid), "-f", "celery.* worker"], check=True)
+        main_job(api)
         production.process.terminate()
         assert production.process.wait() == 0
         assert not subprocess.run(["pgrep", "--session", str(production.process.pid)], capture_output=True).stdout
