@@ -65,6 +65,16 @@ class Someone(Api):
         }
         return self.call("POST", "/messages", body, wait=wait)["items"][0]["id"]
 
+    def talk(self, companions, conversation, *lines, at=START):
+        """Lines a minute apart, each a speaker ("user" or a slug) and a text. Returns their ids."""
+        messages = [
+            {"text": text, "at": (at + timedelta(minutes=n)).isoformat()}
+            | ({"role": "user"} if speaker == "user" else {"role": "companion", "companion": speaker})
+            for n, (speaker, text) in enumerate(lines)
+        ]
+        body = {"conversation": conversation, "companions": companions.split("+"), "messages": messages}
+        return [item["id"] for item in self.call("POST", "/messages", body, wait=True)["items"]]
+
     def agree(self, text, first=0):
         """Says it to two companions on two days."""
         self.say("lena", text, day(first))

@@ -7,7 +7,7 @@ from typing import Literal
 from companions.accounts.models import DeletedId, Person
 from companions.batches import in_batches
 
-Kind = Literal["message", "memory"]
+Kind = Literal["message", "copy", "memory"]
 
 
 def _digest(kind: Kind, identifier: str) -> str:

@@ -1,5 +1,6 @@
 """One term's associations in whole words, for every door: REST, MCP and the person's page."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from django.utils.translation import gettext as _
@@ -76,8 +77,12 @@ def look_up(
     other: str | None = None,
     limit: int = 10,
     as_companion: bool = False,
+    without: Collection[str] = (),
 ) -> Answer:
-    """`as_companion` is for a caller that gets the companion's view, which is empty while the switch is off."""
+    """`as_companion` is for a caller that gets the companion's view, which is empty while the switch is off.
+
+    No word with a stem in `without` is volunteered.
+    """
     if not 1 <= limit <= MAX_RANKED:
         raise Invalid("limit", _("Give a number from 1 to %(most)d.") % {"most": MAX_RANKED})
     check_text("term", term, limit=MAX_QUERY, required=False)
@@ -92,24 +97,27 @@ def look_up(
             return Answer(confidence=unconnected, catching_up=behind)
         target = _known(network, other or "")
         path = network.path(stem, target) if target else None
+        routes = [item.path for item in prime_term(network, stem, limit=limit)]
+        dormant = [item for item in network.dormant(stem) if item.stem not in without]
         return Answer(
             term=network.word(stem),
-            links=[_described(network, stem, item.path) for item in prime_term(network, stem, limit=limit)],
-            dormant=[DormantWord(network.word(item.stem), *item[1:]) for item in network.dormant(stem)[:limit]],
+            links=[_described(network, stem, route) for route in routes if all(s.stem not in without for s in route)],
+            dormant=[DormantWord(network.word(item.stem), *item[1:]) for item in dormant[:limit]],
             confidence=None if other is None else confidence_of(path),
             path=[] if path is None else _hops(network, stem, path),
             catching_up=behind,
         )
 
 
-def overview(person: Person, companion: Companion, *, limit: int = 20, as_companion: bool = False) -> Overview:
+def overview(
+    person: Person, companion: Companion, *, limit: int = 20, as_companion: bool = False, without: Collection[str] = ()
+) -> Overview:
     if is_closed(person, companion, as_companion=as_companion):
         return Overview(Network(Graph()).counts(), [], catching_up=False)
     with live.reading(person, companion.pk, budget=BUDGET) as graph:
         network = graph.network
-        return Overview(
-            network.counts(), [network.word(stem) for stem in network.commonest(limit)], graph.is_behind(person)
-        )
+        commonest = [network.word(stem) for stem in network.commonest(limit) if stem not in without]
+        return Overview(network.counts(), commonest, graph.is_behind(person))
 
 
 def is_closed(person: Person, companion: Companion, *, as_companion: bool) -> bool:

@@ -50,7 +50,7 @@ def _new_topics(session: Session) -> tuple[list[Topic], int]:
 
 
 def forget_lines(line_ids: Sequence[int]) -> None:
-    """Takes lines out of topics and summaries now, and has the rest rebuilt. Under the lock, before they are deleted."""
+    """Takes lines out of topics and summaries now, and has the rest rebuilt. Under the lock, before deletion."""
     lines = Message.objects.filter(pk__in=line_ids)
     Topic.objects.filter(message__in=lines).delete()
     Session.objects.filter(pk__in=lines.values("session")).update(digested=0, to_digest=True)

@@ -84,7 +84,7 @@ def store_lines(
         raise Invalid("companions", _("A conversation's cast never changes. Start another conversation."))
 
     ids = [line.id or uuid.uuid4().hex for line in lines]
-    fresh = _unseen(person, ids, lines)
+    fresh = _without_deleted_copies(person, conversation, _unseen(person, ids, lines))
     if not fresh:
         return Stored(ids, [])
 
@@ -142,6 +142,17 @@ def _unseen(person: Person, ids: Sequence[str], lines: Sequence[Line]) -> dict[s
         if client_id not in seen:
             fresh.setdefault(client_id, line)
     return fresh
+
+
+def copy_key(conversation: str, at: datetime, text: str) -> str:
+    """What a line has in common with itself sent again, whatever its id."""
+    return f"{conversation}\0{at.timestamp():.6f}\0{text}"
+
+
+def _without_deleted_copies(person: Person, conversation: str, fresh: dict[str, Line]) -> dict[str, Line]:
+    copies = {key: copy_key(conversation, line.at, line.text) for key, line in fresh.items() if line.at}
+    deleted = deleted_among(person, "copy", copies.values())
+    return {key: line for key, line in fresh.items() if copies.get(key) not in deleted}
 
 
 def _copies_withheld(thread: Conversation, fresh: dict[str, Line]) -> dict[str, Line]:

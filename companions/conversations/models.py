@@ -199,7 +199,7 @@ class Summary(models.Model):
 
     conversation = models.OneToOneField(Conversation, models.CASCADE, primary_key=True, related_name="summary")
     person = models.ForeignKey(Person, models.CASCADE, related_name="summaries")
-    # Sentences picked verbatim: [{message, id, at, speaker, text}].
+    # Sentences picked verbatim: [{line, message, at, role, companion, text}].
     picks = models.JSONField(default=list)
     # Written by the LLM, if there is one, from the lines `prose_lines`.
     prose = models.TextField(blank=True)

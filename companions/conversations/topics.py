@@ -60,10 +60,11 @@ def find_topics(lines: Sequence[Message], *, before: Sequence[Message], has_topi
 def where_we_are(person: Person, scope: Scope) -> list[Topic]:
     """Pinned topics, then the latest few. One that came up in several sessions counts once, at its latest."""
     in_scope = f"conversation_id = %s OR (conversation_id IN {places(scope.others)} AND NOT off_record)"
-    latest = f"person_id = %s AND ({in_scope}) ORDER BY pinned DESC, at DESC LIMIT {RECENT * 6}"
+    pins = f"(SELECT count(*) FROM {Topic._meta.db_table} WHERE person_id = %s AND pinned)"
+    latest = f"person_id = %s AND ({in_scope}) ORDER BY pinned DESC, at DESC LIMIT {RECENT * 6} + {pins}"
     chosen: list[Topic] = []
     seen: list[set[str]] = []
-    for topic in select(Topic, latest, person.pk, scope.current, *scope.others):
+    for topic in select(Topic, latest, person.pk, scope.current, *scope.others, person.pk):
         terms = set(stems(topic.phrase))
         if topic.message_id in scope.hidden or (not topic.pinned and _among(terms, seen)):
             continue

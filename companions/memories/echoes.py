@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+from uuid import UUID
 
 from django.db.models import QuerySet
 
@@ -9,6 +10,8 @@ from companions.conversations.models import Message
 from companions.language.terms import stems
 
 Telltales = Collection[frozenset[str]]
+# Lines are numbered by person, so those of other conversations can come between a line and its answer.
+INTERLEAVED = 2000
 
 
 def lines_holding(lines: QuerySet[Message], telltales: Telltales) -> Iterator[int]:
@@ -22,8 +25,7 @@ def lines_holding(lines: QuerySet[Message], telltales: Telltales) -> Iterator[in
             yield pk
 
 
-def lines_after(source: int, count: int) -> QuerySet[Message]:
-    """The next few lines of that line's session."""
-    line = Message.objects.filter(pk=source)
-    following = Message.objects.filter(session=line.values("session")[:1], number__gt=line.values("number")[:1])
-    return following.order_by("number")[:count]
+def lines_after(person_id: int, session: UUID, number: int) -> QuerySet[Message]:
+    """What followed a line in its session, in order. The line itself may be deleted."""
+    soon = Message.objects.filter(person=person_id, number__gt=number, number__lte=number + INTERLEAVED)
+    return soon.filter(session__uid=session).order_by("number")

@@ -15,7 +15,7 @@ from companions.conversations.models import Companion, Message
 from companions.language.encoder import Encoder
 from companions.language.facts import Fact, Verdict
 from companions.memories.models import Memory, Observation
-from companions.memories.notebook import notebook_of
+from companions.memories.notebook import fact_of, notebook_of
 
 Judge = Callable[[Fact, Sequence[Fact]], Sequence[Verdict]]
 
@@ -37,6 +37,7 @@ class Statement:
 class _Known:
     fact: Fact
     pk: int | None = None  # None until a memory that is new in this plan is saved
+    by_hand: bool = False
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ def plan_joins(person: Person, statements: Sequence[Statement], judge: Judge, *,
     notebook = notebook_of(person).entries if statements else ()
     entries = [entry for entry in notebook if not entry.note and (without is None or entry.pk != without.pk)]
     # Current ones first, so that a fact which matches two memories joins the one still in use.
-    known = [_Known(e.fact, e.pk) for e in sorted(entries, key=lambda entry: not entry.current)]
+    known = [_Known(e.fact, e.pk, e.by_hand) for e in sorted(entries, key=lambda entry: not entry.current)]
     joins: list[tuple[Statement, _Known, list[_Known]]] = []
     for statement in statements:
         # Against a memory that this message has just restated, the message's own wording counts: it may list both.
@@ -60,15 +61,26 @@ def plan_joins(person: Person, statements: Sequence[Statement], judge: Judge, *,
         facts = [restated.get(id(one), one.fact) for one in known]
         verdicts = list(judge(statement.fact, facts))
         rivals = {n for n, verdict in enumerate(verdicts) if verdict is Verdict.REPLACES}
-        if Verdict.SAME in verdicts:
-            target = known[verdicts.index(Verdict.SAME)]
+        same = (one for one, verdict in zip(known, verdicts, strict=True) if verdict is Verdict.SAME)
+        if target := next((one for one in same if not _drops_typed_detail(statement, one)), None):
             if target.fact.text != statement.fact.text:
                 # What contradicts the memory contradicts it in these words too.
                 rivals |= {n for n, verdict in enumerate(judge(target.fact, facts)) if verdict is Verdict.REPLACES}
         else:
-            known.append(target := _Known(statement.fact))
+            known.append(target := _Known(statement.fact, by_hand=statement.message is None))
         joins.append((statement, target, [known[n] for n in sorted(rivals) if known[n] is not target]))
     return Plan(person.memory_revision, joins)
+
+
+def _is_plainer(one: Fact, other: Fact) -> bool:
+    return len(one.frame.keys) < len(other.frame.keys)
+
+
+def _drops_typed_detail(statement: Statement, known: _Known) -> bool:
+    """A detail that the person typed in must neither be lost nor rise on the evidence for the plain fact."""
+    if statement.message is None:
+        return not known.by_hand and _is_plainer(known.fact, statement.fact)
+    return known.by_hand and _is_plainer(statement.fact, known.fact)
 
 
 def apply_joins(person: Person, plan: Plan, encoder: Encoder | None) -> list[Memory]:
@@ -81,6 +93,9 @@ def apply_joins(person: Person, plan: Plan, encoder: Encoder | None) -> list[Mem
     for statement, target, rivals in plan.joins:
         memory = person.memories.get(pk=target.pk) if target.pk else create_memory(person, statement, encoder)
         target.pk = memory.pk
+        if _should_reword(memory, statement):
+            for name, value in _wording(statement.fact, encoder).items():
+                setattr(memory, name, value)
         opposed = person.memories.filter(pk__in=[rival.pk for rival in rivals]).exclude(coexists_with=memory)
         _observe(memory, statement, list(opposed) if rivals else [])
         joined.append(memory)
@@ -88,19 +103,28 @@ def apply_joins(person: Person, plan: Plan, encoder: Encoder | None) -> list[Mem
     return joined
 
 
+def _should_reword(memory: Memory, statement: Statement) -> bool:
+    """A second hearer of "I live in Lisbon" is no witness to the first one's "with Ana", and must not spread it."""
+    if statement.message is None or not _is_plainer(statement.fact, fact_of(memory)):
+        return False
+    casts = set(memory.observations.exclude(session=None).values_list("cast_key", flat=True))
+    return len(casts) == 1 and statement.message.conversation.cast_key not in casts
+
+
+def _wording(fact: Fact, encoder: Encoder | None) -> dict[str, Any]:
+    vector = fact.vector.astype("float32").tobytes() if encoder and fact.vector is not None else b""
+    by = encoder.name if encoder and vector else ""
+    return {"text": fact.text, "frame": fact.frame.to_json(), "vector": vector, "encoder": by}
+
+
 def create_memory(person: Person, statement: Statement, encoder: Encoder | None, *, note: str = "") -> Memory:
-    fact = statement.fact
-    encoded = encoder is not None and fact.vector is not None
     return person.memories.create(
         uid=statement.uid,
-        text=fact.text,
-        category=Category.SENSITIVE if note else fact.category,
+        category=Category.SENSITIVE if note else statement.fact.category,
         note=note,
-        frame=fact.frame.to_json(),
-        vector=fact.vector.astype("float32").tobytes() if encoded and fact.vector is not None else b"",
-        encoder=encoder.name if encoder and encoded else "",
         metadata=statement.metadata,
         said_at=statement.at,
+        **_wording(statement.fact, encoder),
     )
 
 

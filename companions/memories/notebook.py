@@ -12,11 +12,13 @@ from django.conf import settings
 from companions.accounts.caching import PersonCache
 from companions.accounts.models import Person
 from companions.conversations.models import Companion
+from companions.conversations.search import open_index
 from companions.language.encoder import Encoder, peek_encoder
 from companions.language.facts import Fact, Frame, telltales
 from companions.language.terms import stems
 from companions.memories.echoes import lines_after, lines_holding
 from companions.memories.models import Memory
+from companions.memories.tombstones import unscreened_lines
 
 ENTRY_BYTES = 4000
 ECHOED_SOURCES, ECHO_REACH = 4, 10
@@ -29,6 +31,8 @@ class Hearing:
     line: int | None
     text: str
     superseded: bool
+    session: UUID | None
+    number: int | None
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,7 @@ class Entry:
     current: bool
     note: str
     said_at: datetime
+    contradicted_at: datetime | None
     hearings: tuple[Hearing, ...]
 
     @cached_property
@@ -54,6 +59,10 @@ class Entry:
     def agents_only(self) -> bool:
         return all(hearing.by_agent for hearing in self._standing)
 
+    @property
+    def by_hand(self) -> bool:
+        return not any(hearing.session for hearing in self.hearings)
+
     @cached_property
     def stems(self) -> frozenset[str]:
         return frozenset(stems(self.fact.text))
@@ -61,19 +70,42 @@ class Entry:
 
 @dataclass(frozen=True)
 class Notebook:
+    person: Person
     version: tuple[int, int, str]
     entries: tuple[Entry, ...]
 
     @cached_property
-    def replaced_lines(self) -> frozenset[int]:
-        """The lines that state what is no longer true, and those just after them that repeat it."""
-        lines = set()
-        for entry in self.entries:
-            sources = [] if entry.current else [hearing.line for hearing in entry.hearings if hearing.line]
-            lines.update(sources)
-            for source in set(sources[-ECHOED_SOURCES:]):
-                lines.update(lines_holding(lines_after(source, ECHO_REACH), telltales(entry.fact)))
+    def replaced_sources(self) -> frozenset[int]:
+        hearings = (hearing for entry in self.entries if not entry.current for hearing in entry.hearings)
+        return frozenset(hearing.line for hearing in hearings if hearing.line)
+
+    @cached_property
+    def _replaced_lines(self) -> frozenset[int]:
+        """The lines that state what is no longer true: its sources, their echoes, and any that said all of it."""
+        replaced = [entry for entry in self.entries if not entry.current]
+        if not replaced:
+            return frozenset()
+        lines = set(self.replaced_sources)
+        for entry in replaced:
+            for session, number in {(one.session, one.number) for one in entry.hearings[-ECHOED_SOURCES:]}:
+                if session and number is not None:
+                    following = lines_after(self.person.pk, session, number)[:ECHO_REACH]
+                    lines.update(lines_holding(following, telltales(entry.fact)))
+        with open_index(self.person, peek_encoder(settings.ENCODER)) as index:
+            for entry in replaced:
+                lines.update(index.lines_with(entry.stems, before=(entry.contradicted_at or entry.said_at).timestamp()))
         return frozenset(lines)
+
+    def hidden_lines(self) -> frozenset[int]:
+        """Those, and the queued lines that may restate a deleted memory in words that only a worker can recognise."""
+        if self._unscreened:
+            # Only a deletion adds to them, and that makes a new notebook.
+            self._unscreened.intersection_update(unscreened_lines(self.person))
+        return self._replaced_lines.union(self._unscreened) if self._unscreened else self._replaced_lines
+
+    @cached_property
+    def _unscreened(self) -> set[int]:
+        return unscreened_lines(self.person) if self.person.epoch else set()
 
     @cached_property
     def replaced_stems(self) -> frozenset[str]:
@@ -105,7 +137,7 @@ def notebook_of(person: Person) -> Notebook:
     version = (person.epoch, person.memory_revision, encoder.name if encoder else "")
     notebook = _notebooks.get(person.pk)
     if notebook is None or notebook.version != version:
-        notebook = Notebook(version, _read(person, encoder))
+        notebook = Notebook(person, version, _read(person, encoder))
         _notebooks.put(person.pk, notebook, ENTRY_BYTES * (1 + len(notebook.entries)))
     return notebook
 
@@ -120,8 +152,8 @@ def fact_of(memory: Memory, encoder: Encoder | None = None) -> Fact:
 def _read(person: Person, encoder: Encoder | None) -> tuple[Entry, ...]:
     memories = list(person.memories.defer("metadata").order_by("pk"))
     hearings = defaultdict(list)
-    columns = ("memory_id", "companion_id", "companion__kind", "message_id", "text", "superseded")
-    for memory_id, companion, kind, *rest in person.observations.values_list(*columns):
+    columns = ("companion_id", "companion__kind", "message_id", "text", "superseded", "session", "message_number")
+    for memory_id, companion, kind, *rest in person.observations.values_list("memory_id", *columns):
         hearings[memory_id].append(Hearing(companion, kind == Companion.Kind.AGENT, *rest))
     return tuple(
         Entry(
@@ -131,6 +163,7 @@ def _read(person: Person, encoder: Encoder | None) -> tuple[Entry, ...]:
             current=memory.status == Memory.Status.CURRENT,
             note=memory.note,
             said_at=memory.said_at,
+            contradicted_at=memory.contradicted_at,
             hearings=tuple(hearings[memory.pk]),
         )
         for memory in memories

@@ -44,6 +44,12 @@ def tombstone_for(person: Person, fact: Fact, telltales: Collection[frozenset[st
     return Tombstone(person=person, telltales=hashed, signs=_signs(fact), claim=_claim(person, fact))
 
 
+def unscreened_lines(person: Person) -> set[int]:
+    """The lines from before the latest deletion that no worker has yet checked against it."""
+    latest = person.tombstones.order_by("-created_at").values("created_at")[:1]
+    return set(person.messages.filter(to_learn=True, received_at__lte=latest).values_list("pk", flat=True))
+
+
 class Graveyard:
     """A person's tombstones, asked about one line or fact at a time."""
 

@@ -90,6 +90,8 @@ def add_memory(
 
 def correct_memory(person: Person, memory: Memory, text: str, *, category: str | None = None) -> Memory:
     if not memory.note:
+        if not category and memory.category == Category.SENSITIVE:
+            category = memory.category
         return add_memory(person, text, category=category, metadata=memory.metadata, replacing=memory)
     heard = memory.observations.select_related("companion").first()
     assert heard and heard.companion, "a note is kept with the psychologist who proposed it"
@@ -133,5 +135,8 @@ def mark_still_true(person: Person, memory: Memory) -> Memory:
         memory.coexists_with.add(*person.memories.filter(pk__in=[*rivals, memory.replaced_by_id]))
         memory.status, memory.replaced_by, memory.said_at = Memory.Status.CURRENT, None, timezone.now()
         memory.save(update_fields=["status", "replaced_by", "said_at"])
+        # Whoever had heard it may be told it again.
+        for companion in {one.companion for one in memory.observations.select_related("companion")}:
+            record_observations(memory, Statement(fact_of(memory), memory.said_at, companion=companion))
         raise_counter(person, "memory_revision")
     return memory

@@ -39,6 +39,6 @@ def receive(
         return stored, request_work(person)
 
 
-def wait_for_lines(stored: Stored, ticket: Ticket, *, in_process: bool = False) -> None:
+def wait_for_lines(person: Person, stored: Stored, ticket: Ticket, *, in_process: bool = False) -> None:
     wait_for(ticket, in_process=in_process)
-    check_none_set_aside(stored.new)
+    check_none_set_aside(person.pk, stored.ids)

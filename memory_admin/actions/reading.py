@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Literal
 
-from django.db.models import Case, Exists, F, OuterRef, Prefetch, QuerySet, When
+from django.db.models import Case, Exists, F, OuterRef, Prefetch, Q, QuerySet, When
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -28,9 +28,11 @@ def readable_memories(person: Person, view: Audience | None = None) -> QuerySet[
     if view:
         memories = memories.filter(pk__in=[entry.pk for entry in view.memories])
         sources = sources.filter(companion=view.companion)
-        # The fact may be shared, but what another agent attached to it is that agent's own.
-        agents = Observation.objects.filter(memory=OuterRef("pk"), companion__kind=Companion.Kind.AGENT)
-        metadata = Case(When(~Exists(agents.exclude(companion=view.companion)), then="metadata"))
+        # The fact may be shared, but what was attached to it in another's conversation is not.
+        heard = Observation.objects.filter(memory=OuterRef("pk"), companion__isnull=False)
+        attached = heard.filter(Q(session=None) | Q(message__metadata__isnull=False))
+        elsewhere = attached.exclude(companion=view.companion).exclude(message__conversation__cast=view.companion)
+        metadata = Case(When(~Exists(elsewhere), then="metadata"))
     memories = memories.annotate(readable_metadata=metadata)
     return memories.prefetch_related(Prefetch("observations", sources.order_by("said_at", "pk"), to_attr="sources"))
 

@@ -25,15 +25,22 @@ from memory_admin.admin.base import StaffAdmin, site
 class ErasingAdmin(StaffAdmin):
     """Deletes through the erasure module. Django's own confirmation would list every message and memory."""
 
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return True
+    def has_delete_permission(self, request: Any, obj: Any = None) -> bool:
+        """Nobody erases someone else whom they may not change."""
+        others = self.officers_in(obj) if obj else []
+        return all(one.pk == request.user.pk or organizations.may_change(one, by=request.user) for one in others)
 
     def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
         for row in queryset.order_by("pk"):
             self.delete_model(request, row)
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        return [self.what_goes(row, request) for row in objs], {self.opts.verbose_name_plural: len(objs)}, set(), []
+        refused = {self.opts.verbose_name for row in objs if not self.has_delete_permission(request, row)}
+        return [self.what_goes(row, request) for row in objs], {self.opts.verbose_name_plural: len(objs)}, refused, []
+
+    def officers_in(self, row: Any) -> Iterable[Person]:
+        """At least those who would go with it and might outrank the asker."""
+        raise NotImplementedError
 
     def what_goes(self, row: Any, request: Any) -> str:
         raise NotImplementedError
@@ -85,6 +92,9 @@ class OrganizationAdmin(ErasingAdmin):
     def delete_model(self, request: HttpRequest, obj: Organization) -> None:
         erasure.delete_organization(obj)
 
+    def officers_in(self, row: Organization) -> Iterable[Person]:
+        return row.people.exclude(role=Role.MEMBER, is_staff=False)
+
     def what_goes(self, row: Organization, request: PersonRequest) -> str:
         text = _("%(name)s, with its companions, its keys, all its people and everything held about them.")
         own = _(" Your own account is among them.") if row.pk == request.user.organization_id else ""
@@ -123,6 +133,9 @@ class PersonAdmin(RolesOfTheAsker, ErasingAdmin):
 
     def delete_model(self, request: HttpRequest, obj: Person) -> None:
         erasure.delete_person(obj)
+
+    def officers_in(self, row: Person) -> Iterable[Person]:
+        return [row]
 
     def what_goes(self, row: Person, request: PersonRequest) -> str:
         text = _("%(name)s, with everything held about them.")

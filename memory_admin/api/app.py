@@ -9,7 +9,7 @@ from ninja.errors import AuthenticationError, ValidationError
 from ninja.renderers import BaseRenderer
 from pydantic_core import to_json
 
-from companions.errors import Refusal, TooMany
+from companions.errors import Refusal
 from memory_admin.api import (
     associations,
     collective,
@@ -60,8 +60,8 @@ def problem(status: int, detail: str, field: str | None = None) -> JsonResponse:
 @api.exception_handler(Refusal)
 def refused(request: HttpRequest, error: Refusal) -> HttpResponse:
     response = problem(error.status, str(error), error.field)
-    if isinstance(error, TooMany):
-        response["Retry-After"] = error.retry_after
+    for name, value in error.headers.items():
+        response[name] = value
     return response
 
 

@@ -47,6 +47,8 @@ def get_context(request: Request, user: str, body: ContextIn) -> dict[str, Any]:
     """What this companion should know for this turn. It stores nothing; you supply the live chat history."""
     person = request.auth.person(user)
     companion = request.auth.companion(person, body.companion)
+    if body.companions:
+        request.auth.cast(person, body.companions)
     audience = audience_for(person, companion, conversation=body.conversation, companions=body.companions)
     context = build_context(audience, body.text, now=body.now, max_tokens=body.max_tokens)
     return {

@@ -162,7 +162,7 @@ def post_messages(request: Request, user: str, body: MessagesIn, wait: bool = Fa
         cast = request.auth.cast(person, body.companions)
         stored, ticket = receive(person, conversation=body.conversation, cast=cast, lines=lines)
     if wait:
-        wait_for_lines(stored, ticket)
+        wait_for_lines(person, stored, ticket)
     return {"items": [{"id": identifier} for identifier in stored.ids]}
 
 
@@ -244,7 +244,7 @@ def get_message(request: Request, user: str, message: str) -> dict[str, Any]:
 def delete_message(request: Request, user: str, message: str) -> Status[None]:
     """Memories learnt from it stay. A resent copy stays deleted."""
     person = request.auth.owner(user)
-    erasure.delete_messages(person, person.messages.filter(pk=log.find_message(person, message).pk))
+    erasure.delete_message(person, log.find_message(person, message))
     return Status(204, None)
 
 

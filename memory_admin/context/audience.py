@@ -36,7 +36,7 @@ def audience_for(
     current, cast, own = _place(person, companion, conversation, companions)
     notebook = notebook_of(person)
     if not person.memory_enabled:
-        return Audience(person, companion, cast, [], Agreed(), Scope(current, hidden=notebook.replaced_lines), False)
+        return Audience(person, companion, cast, [], Agreed(), Scope(current, hidden=notebook.hidden_lines()), False)
 
     agreed = agreed_about(person)
     memories = [
@@ -45,7 +45,7 @@ def audience_for(
         if entry.current and (entry.pk in agreed.memory_ids or all(_may_have(one, entry) for one in cast))
     ]
     carries_over = len(cast) == 1 and not companion.is_psychologist
-    scope = Scope(current, own - {current} if carries_over else frozenset(), notebook.replaced_lines)
+    scope = Scope(current, own - {current} if carries_over else frozenset(), notebook.hidden_lines())
     return Audience(person, companion, cast, memories, agreed, scope, associations=carries_over)
 
 

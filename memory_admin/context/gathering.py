@@ -147,6 +147,8 @@ def _recall(audience: Audience, query: str, now: datetime, vector: np.ndarray | 
 
 
 def _topics(audience: Audience) -> list[Item]:
+    topics = where_we_are(audience.person, audience.scope)
+    current = max(topics, key=lambda topic: topic.at, default=None)
     return [
         Item(
             "topics",
@@ -156,7 +158,7 @@ def _topics(audience: Audience) -> list[Item]:
             line=topic.message_id,
             source={"topic": topic.pk},
         )
-        for topic in where_we_are(audience.person, audience.scope)
+        for topic in sorted(topics, key=lambda topic: topic is not current)
     ]
 
 

@@ -1,6 +1,6 @@
 """Deleting a person's own companion, with its conversations and the memories that it alone heard."""
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils.translation import gettext as _
 
 from companions.accounts.keys import revoke
@@ -24,16 +24,14 @@ def delete_companion(person: Person, companion: Companion) -> None:
     with erasing(person):
         delete_memories(person, only_heard_by(companion))
         shared = set(companion.observations.values_list("memory_id", flat=True))
-        person.memories.filter(observations__in=companion.observations.exclude(message__metadata=None)).update(
-            metadata=None
-        )
         delete_messages(person, Message.objects.filter(conversation__cast=companion))
         companion.conversations.all().delete()
         revoke(person.keys.filter(companion_slug=companion.slug))
         companion.delete()
         if shared:
             last_said = Observation.objects.filter(memory=OuterRef("pk")).order_by("-said_at").values("said_at")[:1]
-            # "Still true" is the person's own word, and does not go with the companion.
-            person.memories.filter(pk__in=shared, coexists_with=None).update(said_at=last_said)
-            person.memories.filter(pk__in=shared).update(to_review=True)
+            remaining = person.memories.filter(pk__in=shared)
+            remaining.update(said_at=last_said, to_review=True)
+            # It may have been the only one to hear that a contradicted fact was true again.
+            remaining.filter(said_at__lt=F("contradicted_at")).update(status=Memory.Status.REPLACED)
             queue_deep_pass(person)

@@ -9,16 +9,21 @@ from companions.accounts.models import Person
 from companions.associations import store as associations
 from companions.batches import in_batches
 from companions.conversations import digest
+from companions.conversations.log import copy_key
 from companions.conversations.models import Conversation, Message
 from memory_admin.erasure.residue import erasing
 from memory_admin.work.queue import request_work
 
 
 def delete_messages(person: Person, messages: QuerySet[Message]) -> None:
-    """The memories learnt from them stay, with their observations."""
+    """The memories learnt from them stay, with their observations but without the lines' metadata."""
     with erasing(person):
-        client_ids = dict(messages.filter(person=person).values_list("pk", "client_id"))
+        messages = messages.filter(person=person)
+        client_ids = dict(messages.values_list("pk", "client_id"))
         mark_deleted(person, "message", client_ids.values())
+        sent = messages.values_list("conversation__client_id", "at", "text")
+        mark_deleted(person, "copy", (copy_key(*line) for line in sent.iterator()))
+        person.memories.filter(observations__message__in=messages.exclude(metadata=None)).update(metadata=None)
         _take_out(person, client_ids, lambda lines: lines.delete())
 
 

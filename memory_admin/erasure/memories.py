@@ -1,6 +1,7 @@
 """Deleting memories, and withholding the lines that give them away."""
 
 from collections.abc import Collection, Iterator
+from itertools import groupby
 
 from django.conf import settings
 from django.db.models import Exists, OuterRef, QuerySet
@@ -11,16 +12,19 @@ from companions.accounts.deleted_ids import mark_deleted
 from companions.accounts.models import Person
 from companions.associations.declarations import forget_all_declared, forget_declared
 from companions.batches import in_batches
+from companions.conversations.models import Message
 from companions.language.encoder import peek_encoder
 from companions.language.facts import describe, telltales
 from companions.language.terms import stems
 from companions.memories.echoes import lines_after, lines_holding
-from companions.memories.models import Memory, Tombstone
+from companions.memories.models import Memory, Observation, Tombstone
 from companions.memories.notebook import fact_of
 from companions.memories.tombstones import tombstone_for
 from memory_admin.erasure.lines import withhold
 from memory_admin.erasure.residue import erasing
 from memory_admin.work.queue import request_work
+
+LONGEST_EXCHANGE = 16
 
 
 def delete_memories(person: Person, memories: QuerySet[Memory]) -> int:
@@ -37,7 +41,8 @@ def delete_memories(person: Person, memories: QuerySet[Memory]) -> int:
         origins = [observation.origin for observation in observations if observation.origin]
         mark_deleted(person, "memory", [*(str(memory.uid) for memory in doomed), *origins])
         sources = {observation.message_id for observation in observations if observation.message_id}
-        withhold(person, {*sources, *_replies(doomed), *lines_holding(person.messages.filter(withheld=False), telling)})
+        echoes = lines_holding(person.messages.filter(withheld=False), telling)
+        withhold(person, {*sources, *_replies(observations), *echoes})
         forget_declared(person, telling)
         erase_from_profiles(person, {memory.pk for memory in doomed})
         for some in in_batches(memory.pk for memory in doomed):
@@ -77,8 +82,12 @@ def _giveaways(memory: Memory) -> set[frozenset[str]]:
     }
 
 
-def _replies(memories: Collection[Memory]) -> Iterator[int]:
-    """The answer to a source line gives the fact away with any one of its words: "Sorry about your mother"."""
-    for memory in memories:
-        for source, text in {(o.message_id, o.text) for o in memory.observations.all() if o.message_id}:
-            yield from lines_holding(lines_after(source, 1), [frozenset([stem]) for stem in stems(text)])
+def _replies(observations: Collection[Observation]) -> Iterator[int]:
+    """The answers to a source line give the fact away with any one of its words: "Sorry about your mother"."""
+    for person_id, session, number, text in {(o.person_id, o.session, o.message_number, o.text) for o in observations}:
+        if session and number is not None:
+            following = lines_after(person_id, session, number).values_list("role", "text", "pk")[:LONGEST_EXCHANGE]
+            runs = groupby(following, key=lambda line: line[0] == Message.Role.USER)
+            answers = next((list(run) for by_person, run in runs if not by_person), [])
+            words = set(stems(text))
+            yield from (pk for _, answer, pk in answers if not words.isdisjoint(stems(answer)))

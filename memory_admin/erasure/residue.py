@@ -21,12 +21,14 @@ def erasing(person: Person) -> Iterator[None]:
     def clear() -> None:
         drop_cached(person_id)
         forget_words()
-        empty_write_ahead_log()
 
     with locked(person):
         raise_counter(person, "epoch")
         yield
         transaction.on_commit(clear)
+        # Once for all the deletions of a transaction: beside a long read, each attempt holds up every writer.
+        if all(callback is not empty_write_ahead_log for _, callback, *_rest in connection.run_on_commit):
+            transaction.on_commit(empty_write_ahead_log)
 
 
 def empty_write_ahead_log() -> None:

@@ -14,6 +14,7 @@ from companions.conversations.models import Companion
 from companions.conversations.psychologists import instructions_for
 from companions.errors import Forbidden
 from companions.language.echo import without_context
+from companions.memories.notebook import notebook_of
 from companions.paging import paginate
 from memory_admin import erasure
 from memory_admin.access import Caller
@@ -65,7 +66,7 @@ class Agent:
             conversation = conversation_for(self.person, conversation, self.companion)
             stored, ticket = receive(self.person, conversation=conversation, cast=[self.companion], lines=[line])
         # On stdio there may be no worker at all.
-        wait_for_lines(stored, ticket, in_process=True)
+        wait_for_lines(self.person, stored, ticket, in_process=True)
         self.person.refresh_from_db()
         heard = readable_memories(self.person, self._view()).filter(observations__message__in=stored.new)
         return {"logged": bool(stored.new), "memories": [self._memory(memory) for memory in heard.order_by("pk")]}
@@ -133,7 +134,10 @@ class Agent:
 
         Confidence is 1 for words that they used together, less for an inference, and 0 for no connection.
         """
-        answer = look_up(self.person, self.companion, term, other=other, limit=limit, as_companion=True)
+        outdated = notebook_of(self.person).replaced_stems
+        answer = look_up(
+            self.person, self.companion, term, other=other, limit=limit, as_companion=True, without=outdated
+        )
         links = [{"word": one.word, "confidence": one.confidence, "inferred": one.inferred} for one in answer.links]
         between = {"confidence": answer.confidence, "path": [hop.word for hop in answer.path]} if other else {}
         return {"term": answer.term, "associations": links, **between}

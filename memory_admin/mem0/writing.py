@@ -96,7 +96,7 @@ def _hear(caller: Caller, ids: dict[str, str], lines: Sequence[Line], run_id: st
             relayed = {} if companion.is_psychologist else _relayed(heard)
             lines = [replace(line, learn=line.text not in relayed) for line in _marked_like(heard, lines)]
             stored, ticket = receive(person, conversation=conversation, cast=[companion], lines=lines)
-    wait_for_lines(stored, ticket)
+    wait_for_lines(person, stored, ticket)
     new = {line.client_id for line in stored.new if not (line.off_record or line.withheld)}
     copies = [
         _by_hand(person, companion, text, line, run_id)

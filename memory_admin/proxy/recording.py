@@ -148,7 +148,7 @@ class Recorder:
             return self.person.messages.filter(role=Message.Role.USER, text=said.text).exists()
         if self._chat:
             return False
-        outdated = notebook_of(self.person).replaced_lines if twins else frozenset()
+        outdated = notebook_of(self.person).replaced_sources if twins else frozenset()
         standing = [twin for twin in twins if not is_gone(twin) and not is_off_record(twin)]
         return not any(twin.line_id in outdated for twin in standing[:1]) and any(
             twin.companion_id == self.companion.pk or (before and twin.before == before) for twin in standing
@@ -166,8 +166,8 @@ class Recorder:
 
         It could be a copy of what the person deleted from an import, so after any deletion none of it is logged.
         """
-        # A regenerated reply leaves a deleted id too, but was never anywhere else.
-        if not earlier or self.person.deleted_ids.count() > self.person.proxy_turns.filter(discarded=True).count():
+        # A regenerated reply is marked as deleted too, by id and by content, but was never anywhere else.
+        if not earlier or self.person.deleted_ids.count() > 2 * self.person.proxy_turns.filter(discarded=True).count():
             return []
         earlier = [one for one in earlier[-MAX_LINES // 2 :] if len(one.text) <= MAX_TEXT]
         if not any(one.by_person for one in earlier):

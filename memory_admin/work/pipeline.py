@@ -49,11 +49,11 @@ def work_once(job_id: int | None = None) -> bool:
         _run_round(job)
     except (Stale, NotFound):
         # Something was deleted meanwhile. What was computed is dropped, and the next round starts afresh.
-        queue.release(job, served=False, background=False)
+        queue.release(job, served=False)
     except Exception as error:
         log.exception("The work of person %s failed.", job.person_id)
         if isinstance(error, OperationalError | InterfaceError):
-            queue.release(job, served=False, background=False)
+            queue.release(job, served=False)
             raise
         queue.back_off(job, type(error).__name__)
     return True
@@ -85,7 +85,7 @@ def _run_round(job: Job) -> None:
     only_imports = not live and (bool(waiting) or importing_more)
     # Under an import or steady chat the job never finishes, so those who wait are served as their lines are done.
     overtaken = all(number > lines_then for number in live) and queue.asked_again(job)
-    queue.release(job, served=only_imports or overtaken, background=only_imports)
+    queue.release(job, served=only_imports or overtaken, to_background=only_imports)
 
 
 def _first_pending(person: Person) -> Iterator[Message]:

@@ -4,7 +4,6 @@ import uuid
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import timedelta
-from itertools import islice
 from typing import Any
 
 from django.conf import settings
@@ -13,6 +12,7 @@ from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from companions.accounts.models import Person
+from companions.batches import in_batches
 from memory_admin.work.models import Job
 from memory_admin.work.waking import wake
 
@@ -38,8 +38,8 @@ def request_work(person: Person, *, deep: bool = False, background: bool = False
 
 def request_for_all(person_ids: Iterable[int], *, deep: bool = False) -> int:
     """Background work for many people, a few hundred to a transaction."""
-    remaining, total = iter(sorted(set(person_ids))), 0
-    while some := list(islice(remaining, 500)):
+    total = 0
+    for some in in_batches(sorted(set(person_ids)), 500):
         with transaction.atomic():
             people = Person.objects.select_for_update(no_key=True).filter(pk__in=some).order_by("pk")
             present = list(people.values_list("pk", flat=True))
@@ -102,14 +102,14 @@ def finish(job: Job) -> None:
     """Nothing was left to do, unless more was asked for meanwhile."""
     # The condition is part of the DELETE, so a request that arrives at this moment is not lost.
     if not _held(job).filter(asked=job.asked).delete()[0]:
-        release(job, served=True, background=False)
+        release(job, served=True)
 
 
-def release(job: Job, *, served: bool, background: bool) -> None:
+def release(job: Job, *, served: bool, to_background: bool = False) -> None:
     """Back to the end of the queue, so that one person's backlog holds nobody up."""
-    changes = {"lease": None, "lease_until": None, "open_leases": 0, "failures": 0, "error": ""}
+    changes: dict[str, Any] = {"lease": None, "lease_until": None, "open_leases": 0, "failures": 0, "error": ""}
     changes |= {"due_at": timezone.now(), **({"served": job.asked} if served else {})}
-    if not (background and _held(job).filter(asked=job.asked).update(**changes, background=True)):
+    if not (to_background and _held(job).filter(asked=job.asked).update(**changes, background=True)):
         _held(job).update(**changes)
 
 

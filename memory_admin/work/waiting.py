@@ -4,11 +4,11 @@ import time
 from collections.abc import Callable, Sequence
 
 from django.conf import settings
-from django.db import connection
 from django.utils.translation import gettext as _
 
 from companions.conversations.models import Message
 from companions.errors import Unavailable
+from memory_admin.work.llm import release_connection
 from memory_admin.work.models import Job
 from memory_admin.work.pipeline import work_once
 from memory_admin.work.queue import Ticket
@@ -39,12 +39,11 @@ def wait_for(
 
 
 def _pause(waited: float) -> None:
-    if connection.vendor == "postgresql" and not connection.in_atomic_block:
-        connection.close()  # Back to the pool, which is smaller than the number of callers who may wait.
+    release_connection()
     time.sleep(min(0.005 + waited / 10, 0.5))
 
 
-def check_none_set_aside(lines: Sequence[Message]) -> None:
-    if failed := Message.objects.filter(pk__in=[line.pk for line in lines], set_aside=True).first():
+def check_none_set_aside(person_id: int, client_ids: Sequence[str]) -> None:
+    if failed := Message.objects.filter(person=person_id, client_id__in=client_ids, set_aside=True).first():
         message = _("The messages are stored, but the work on “%(id)s” failed (%(error)s). Staff can retry it.")
         raise Unavailable(message % {"id": failed.client_id, "error": failed.error})

@@ -100,7 +100,7 @@ def _what_to_summarize(person: Person, summary: Summary) -> dict[int, tuple[str,
     cast = {companion.pk: companion for companion in summary.conversation.cast.all()}
     if any(companion.is_psychologist for companion in cast.values()):
         return {}
-    outdated, said = notebook_of(person).replaced_lines, {}
+    outdated, said = notebook_of(person).hidden_lines(), {}
     for line in latest_lines(summary.pk):
         if not line.off_record and line.pk not in outdated and (sentences := quotable(line)):
             speaker = cast[line.companion_id].name if line.companion_id else line.role.title()

@@ -59,15 +59,8 @@ def open_index(person: Person, encoder: Encoder | None) -> Iterator[LogIndex]:
     with entry.lock:
         if entry.last_number < person.last_number or entry.revision < person.revision:
             _catch_up(entry, person)
-            with _opening:
-                # An erasure may have dropped it meanwhile, and then it must not come back.
-                if _entries.get(person.pk) is entry:
-                    _entries.put(person.pk, entry, entry.index.nbytes)
+            _entries.resize(person.pk, entry, entry.index.nbytes)
         yield entry.index
-
-
-def drop_cache(person_id: int) -> None:
-    _entries.drop(person_id)
 
 
 def _catch_up(entry: _Entry, person: Person) -> None:

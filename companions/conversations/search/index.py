@@ -1,7 +1,8 @@
 """One person's log in memory, as search needs it. It knows nothing of the database."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -143,6 +144,14 @@ class LogIndex:
         opens[1:] = sessions[1:] != sessions[:-1]
         starts = np.flatnonzero(opens)
         return View(rows, places, np.repeat(np.arange(len(starts)), np.diff(starts, append=len(rows))), starts)
+
+    def lines_with(self, together: Collection[str], *, before: float) -> list[int]:
+        """The keys of the lines said before that time which hold all these stems in one passage."""
+        if not together:
+            return []
+        passages = reduce(np.intersect1d, (self.words.find(stem)[0] for stem in together))
+        rows = self.words.passage_rows.values.take(passages)
+        return self.keys.values[rows[self.at.values[rows] < before]].tolist()
 
     def speakers_named(self, stem: str, view: View) -> list[int]:
         """The speakers in view whose name holds the stem."""

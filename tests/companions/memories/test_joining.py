@@ -81,3 +81,47 @@ def test_two_values_said_in_one_breath_both_stay_though_one_was_known(me):
     me.say("lena", "I work as a baker.", day(0))
     me.say("lena", "I work as a baker and I work as a pilot.", day(1))
     assert len(me.memories()) == 2
+
+
+@pytest.mark.parametrize(
+    ("fuller", "plain", "detail"),
+    [
+        ("I live in Lisbon with Ana.", "I live in Lisbon.", "Ana"),
+        ("I live in Lisbon at 14 Rua Augusta.", "Vivo en Lisboa.", "Augusta"),
+        ("I am vegetarian because of my brother Tom.", "I am vegetarian.", "Tom"),
+    ],
+)
+def test_a_detail_that_one_agent_heard_does_not_rise_with_the_fact(me, fuller, plain, detail):
+    me.say("desk", fuller, day(0))
+    me.say("lena", plain, day(1))
+    assert [fact["text"].rstrip(".") for fact in me.facts()] == [plain.rstrip(".")]
+    assert detail not in me.told("travel") + me.told("marcus")
+
+
+def test_a_detail_stays_while_one_companion_is_the_only_hearer(me):
+    me.say("lena", "I live in Lisbon with Ana.", day(0))
+    me.say("lena", "I live in Lisbon.", day(1))
+    assert me.texts() == ["I live in Lisbon with Ana"]
+
+
+@pytest.mark.parametrize("typed_first", [True, False])
+def test_a_detail_added_by_hand_is_neither_lost_nor_promoted(me, typed_first):
+    typed = "I live in Lisbon at 14 Rua Augusta."
+    steps = [lambda: me.call("POST", "/memories", {"text": typed}), lambda: me.agree("I live in Lisbon.")]
+    for step in steps if typed_first else reversed(steps):
+        step()
+    assert typed.rstrip(".") in me.texts()
+    assert [fact["text"] for fact in me.facts()] == ["I live in Lisbon."]
+
+
+def test_still_true_holds_for_companions_after_an_agent_hears_it_too(me):
+    me.say("lena", "I live in Lisbon.", day(0))
+    me.say("lena", "I live in Porto.", day(1))
+    me.call("POST", f"/memories/{me.memory('Lisbon')['id']}/still-true")
+    me.say("desk", "I live in Lisbon.", day(2))
+    assert "Lisbon" in me.told("marcus", "Where do I live?")
+
+
+def test_a_correction_leaves_a_sensitive_memory_sensitive(me):
+    memory = me.call("POST", "/memories", {"text": "I live in Lisbon.", "category": "sensitive"})
+    assert me.call("PUT", f"/memories/{memory['id']}", {"text": "I live in Porto."})["category"] == "sensitive"

@@ -185,3 +185,11 @@ def test_failed_work_is_done_once_retried(staff, me):
     act(staff, "work/failingjob", "retry", Job.objects.all())
     settle()
     assert "Lisbon" in me.texts()[0]
+
+
+def test_staff_cannot_erase_someone_who_outranks_them(staff, stranger):
+    for page, row in (("accounts/person", stranger), ("accounts/organization", stranger.organization)):
+        assert staff.post(f"/admin/{page}/{row.pk}/delete/", {"post": "yes"}).status_code == 403
+        bulk = {"action": "delete_selected", "_selected_action": [row.pk], "post": "yes"}
+        assert staff.post(f"/admin/{page}/", bulk).status_code == 403
+    assert Person.objects.filter(pk=stranger.pk).exists()

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.people import day
+from tests.people import day, settle
 
 LADDER = "Ugh, the thunderstorm just knocked over the ladder."
 ABOUT_IT = "What happened with the ladder?"
@@ -128,3 +128,47 @@ def test_what_an_agent_attached_to_a_shared_memory_stays_with_it(me):
     me.say("desk", "I love jazz.", day(1), metadata={"ticket": 7})
     seen = {slug: me.with_personal_key(slug).memories()[0]["metadata"] for slug in ("desk", "marcus")}
     assert seen == {"desk": {"ticket": 7}, "marcus": None}
+
+
+def test_a_replaced_fact_is_not_recalled_from_a_companions_own_words(me):
+    me.say("lena", "I live in Lisbon.", day(0))
+    me.talk("marcus", "m", ("user", "Any plans?"), ("marcus", "You live in Lisbon, so take the tram."), at=day(1))
+    assert "tram" in me.told("marcus", "Where do I live? Is there a tram?")
+    me.say("lena", "I live in Porto.", day(2))
+    assert "Lisbon" not in me.told("marcus", "Where do I live? Is there a tram?")
+
+
+def test_the_echo_of_a_replaced_fact_stays_hidden_when_its_source_is_deleted(me):
+    source, _ = me.talk("lena", "c", ("user", "I live in Lisbon."), ("lena", "Lisbon is lovely!"))
+    me.say("marcus", "I live in Porto.", day(2))
+    me.call("DELETE", f"/messages/{source}")
+    settle()
+    assert "Lisbon" not in me.told("lena", "Which place is lovely?")
+
+
+def test_a_bound_key_is_not_primed_with_a_replaced_fact(me):
+    me.say("lena", "I live in Lisbon.", day(0))
+    me.say("desk", "I live in Porto.", day(2))
+    for caller, told in ((me, True), (me.with_personal_key("lena"), False)):
+        assert ("lisbon" in str(caller.call("GET", "/associations", companion="lena", term="live")).lower()) is told
+        assert ("lisbon" in str(caller.call("GET", "/associations/counts", companion="lena")).lower()) is told
+
+
+def test_a_bound_key_reads_no_metadata_from_another_companions_conversation(me):
+    me.say("lena", "I live in Lisbon.", metadata={"thread": "moving out"})
+    assert me.with_personal_key("lena").memory("Lisbon")["metadata"] == {"thread": "moving out"}
+    assert me.with_personal_key("marcus").memory("Lisbon")["metadata"] is None
+
+
+def test_a_bound_key_cannot_ask_for_a_group_of_its_choosing(me):
+    turn = {"companion": "desk", "conversation": "new", "text": "Hi", "companions": ["desk", "travel"]}
+    assert me.with_personal_key("desk").send("POST", "/context", turn).status_code == 403
+
+
+def test_the_current_topic_is_told_however_many_are_pinned(me):
+    for number in range(30):
+        me.say("lena", f"zork{number}x blat{number}x", day(number - 40), wait=False)
+    settle()
+    assert me.person.topics.update(pinned=True) == 30
+    me.say("lena", "The harbour crane collapsed today.", day(26), "c")
+    assert "crane" in str(me.context("lena", "ok", "c", max_tokens=300)["parts"]["topics"])

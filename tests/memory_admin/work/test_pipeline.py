@@ -119,3 +119,9 @@ def test_a_waiting_caller_is_served_though_more_lines_keep_coming(me, monkeypatc
     monkeypatch.setattr("memory_admin.work.pipeline.write_prose", lambda person: bool(me.say("lena", "Hi", wait=False)))
     work_once()
     assert Job.objects.values_list("served", "asked").get() == (1, 2)
+
+
+def test_waiting_for_a_resent_line_that_was_set_aside_fails_again(me, monkeypatch):
+    monkeypatch.setattr(learning, "extract_facts", lambda *arguments: 1 / 0)
+    body = {"conversation": "c", "companions": ["lena"], "messages": [{"role": "user", "text": "Hi", "id": "x"}]}
+    assert [me.send("POST", "/messages", body, wait=True).status_code for _ in range(2)] == [503, 503]

@@ -1,7 +1,8 @@
+from companions.accounts.caching import drop_cached
 from companions.accounts.locking import locked, raise_counter
 from companions.conversations.models import LineIndex, Message
 from companions.conversations.scope import Scope
-from companions.conversations.search import cache, drop_cache
+from companions.conversations.search import cache
 
 
 def scored(log, query):
@@ -50,7 +51,7 @@ def test_catching_up_reloading_and_reindexing_give_the_same_results(log):
         log.say(text, conversation="ab"[turn % 2])
         log.search(query)
     caught_up = scored(log, query)
-    drop_cache(log.pk)
+    drop_cached(log.pk)
     assert scored(log, query) == caught_up != []
     with locked(log.person) as person:
         LineIndex.objects.all().delete()

@@ -1,8 +1,9 @@
 import pytest
 
+from companions.accounts.caching import drop_cached
 from companions.accounts.locking import Stale, locked, raise_counter
 from companions.conversations.models import LineIndex, Message
-from companions.conversations.search import drop_cache, index_lines, mark_stale
+from companions.conversations.search import index_lines, mark_stale
 from companions.language.encoder import DEFAULT_ENCODER
 
 
@@ -56,6 +57,6 @@ def test_another_encoders_vectors_are_never_used(log):
     log.say("I have a dog called Bruno.")
     assert log.found("perro")
     LineIndex.objects.update(encoder="older")
-    drop_cache(log.pk)
+    drop_cached(log.pk)
     assert log.found("perro") == []
     assert mark_stale(DEFAULT_ENCODER) == [log.pk]
