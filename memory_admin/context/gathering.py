@@ -148,7 +148,8 @@ def _recall(audience: Audience, query: str, now: datetime, vector: np.ndarray | 
 
 def _topics(audience: Audience) -> list[Item]:
     topics = where_we_are(audience.person, audience.scope)
-    current = max(topics, key=lambda topic: topic.at, default=None)
+    # However many are pinned, the current topic comes early enough to fit.
+    early = topics[:2] + [topic for topic in topics if not topic.pinned][:1]
     return [
         Item(
             "topics",
@@ -158,7 +159,7 @@ def _topics(audience: Audience) -> list[Item]:
             line=topic.message_id,
             source={"topic": topic.pk},
         )
-        for topic in sorted(topics, key=lambda topic: topic is not current)
+        for topic in sorted(topics, key=lambda topic: topic not in early)
     ]
 
 

@@ -6,7 +6,6 @@ from playwright.sync_api import expect
 from tests.browsing import assert_accessible, sign_in
 
 # The limit only ends a hang.
-expect.set_options(timeout=60_000)
 
 
 @pytest.fixture
@@ -61,10 +60,10 @@ def test_search_select_clear_selection_and_back(opened):
 
 def test_the_trace_filters_and_refreshes_but_not_under_the_reader(opened, passed):
     page, entries = opened, opened.locator("#entries")
-    page.select_option("[name=event]", "promoted")
+    page.select_option("select[name=event]", "promoted")
     expect(entries.locator("tbody tr")).to_have_count(1)
     page.get_by_role("link", name="Clear filters").click()
-    expect(page.locator("[name=event]")).to_have_value("")
+    expect(page.locator("select[name=event]")).to_have_value("")
     address = page.url
 
     page.mouse.move(0, 0)

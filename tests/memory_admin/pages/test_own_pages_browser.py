@@ -8,8 +8,6 @@ from playwright.sync_api import expect
 from tests.browsing import assert_accessible, sign_in
 from tests.people import day, settle
 
-expect.set_options(timeout=30_000)
-
 
 @pytest.fixture
 def site(page, live_server, owner):
