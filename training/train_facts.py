@@ -21,6 +21,7 @@ EXAMPLES = Path(__file__).parent / "facts"
 ANY_FACT = "fact"
 """The label of a sentence from the pairs files: a fact, of whichever category."""
 
+SEEDS = 3
 EPOCHS = 14
 BATCH = 32
 HIDDEN = 192
@@ -133,11 +134,20 @@ def _dropped_out(features: Sequence[Sparse], random: np.random.Generator) -> tup
     return buckets, matrix.reshape(len(features), -1).astype(np.float32)
 
 
+def _averaged(fits: Sequence[dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
+    """One model whose scores are the mean of theirs, so that a doubtful clause does not hang on the seed."""
+    arrays = {name: np.mean([one[name] for one in fits], axis=0) for name in ("table", "bias")}
+    if "hidden" in fits[0]:
+        arrays |= {name: np.hstack([one[name] for one in fits]) for name in ("hidden", "hidden_bias")}
+        arrays["output"] = np.vstack([one["output"] for one in fits]) / len(fits)
+    return arrays
+
+
 def train(examples: Examples, encoder_name: str) -> dict[str, np.ndarray]:
     """The arrays of a Classifier, with the sparse tables in eight bits."""
     arrays = {"encoder": np.array(encoder_name)}
     for head in ("words", "joint"):
-        fitted = fit(examples, with_vectors=head == "joint")
+        fitted = _averaged([fit(examples, with_vectors=head == "joint", seed=seed) for seed in range(SEEDS)])
         table = fitted.pop("table")
         scale = np.abs(table).max() / 127
         arrays |= {

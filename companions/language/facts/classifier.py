@@ -1,4 +1,4 @@
-"""The light classifier that labels a clause. `python -m training.facts` makes its weights."""
+"""The light classifier that labels a clause. `python -m training.train_facts` makes its weights."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -87,3 +87,10 @@ def test_only_hopeless_clauses_of_a_long_message_skip_the_grammar(text, skipped)
 def test_a_harmless_fact_is_not_sensitive(encoder, text):
     [[fact]] = extract_facts([text], encoder)
     assert fact.category != "sensitive"
+
+
+@pytest.mark.parametrize(
+    "text", ["I never said, I'm a welder", "like I already said, I'm a welder", "je t'ai pas dit, je suis soudeur"]
+)
+def test_what_the_person_says_they_said_is_no_quotation(encoder, text):
+    assert any("welder" in fact or "soudeur" in fact for fact in kept(text, encoder))
