@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from typing import Any, TypeVar
 
+from django.db import connection
 from django.db.models import Model
 
 M = TypeVar("M", bound=Model)
@@ -20,3 +21,17 @@ def places(values: Collection[Any]) -> str:
 
 def select_one(model: type[M], where: str, *values: Any) -> M | None:
     return next(iter(select(model, where, *values)), None)
+
+
+def first_row(sql: str, *values: Any) -> tuple[Any, ...] | None:
+    """For numbers and text, which both databases take and give alike."""
+    with connection.cursor() as cursor:
+        cursor.execute(sql, values)
+        return cursor.fetchone()
+
+
+def update(model: type[Model], changes: str, *values: Any) -> int:
+    """`changes` is what follows SET. Returns the number of rows."""
+    with connection.cursor() as cursor:
+        cursor.execute(f"UPDATE {model._meta.db_table} SET {changes}", values)
+        return cursor.rowcount

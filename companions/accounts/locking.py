@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from companions.accounts.models import Person
 from companions.errors import NotFound
-from companions.lookups import select_one
+from companions.lookups import first_row, update
 
 Counter = Literal["epoch", "last_number", "revision", "memory_revision"]
 GUARDED = ("epoch", "last_number", "revision", "memory_revision", "memory_enabled")
@@ -25,11 +25,10 @@ def locked(person: Person) -> Iterator[Person]:
     with transaction.atomic():
         # SQLite has no row locks, and needs none: its transactions start with the lock on the whole database.
         lock = connection.ops.for_update_sql(no_key=True) if connection.features.has_select_for_update else ""
-        row = select_one(Person, f"id = %s {lock}", person.pk)
+        row = first_row(f"SELECT {', '.join(GUARDED)} FROM {Person._meta.db_table} WHERE id = %s {lock}", person.pk)
         if row is None:
             raise NotFound(_("No such person."))
-        for name in GUARDED:
-            setattr(person, name, getattr(row, name))
+        person.epoch, person.last_number, person.revision, person.memory_revision, person.memory_enabled = row
         yield person
 
 
@@ -47,5 +46,5 @@ def raise_counter(person: Person, counter: Counter, by: int = 1) -> int:
     """Under the lock only. Returns the new value."""
     value: int = getattr(person, counter) + by
     setattr(person, counter, value)
-    Person.objects.filter(pk=person.pk).update(**{counter: value})
+    update(Person, f"{counter} = %s WHERE id = %s", value, person.pk)
     return value

@@ -1,26 +1,28 @@
 """The worker's side: lines become events, and events are consolidated into snapshots."""
 
-from django.db.models import F, Max
+from django.db.models import Max
 
 from companions.accounts.locking import unchanged
 from companions.accounts.models import Person
 from companions.associations import journal, live, snapshots
 from companions.associations.journal import Budget, Replay
 from companions.associations.models import Event, Progress, Snapshot
+from companions.lookups import first_row, update
 
 BATCH = 30_000
 SNAPSHOT_EVERY = 192
 CHECK_EVERY = 64
 # The older one spares a rebuild from the start when a recent line is deleted.
 SNAPSHOTS_KEPT = 2
+_STANDING = (
+    f"SELECT last_number, number, unchecked FROM {Person._meta.db_table} AS person "
+    f"LEFT JOIN {Progress._meta.db_table} ON person_id = person.id WHERE person.id = %s"
+)
 
 
 def step(person: Person) -> bool:
     """One bounded batch. False if there was nothing to do, which takes one query to find."""
-    rows = Person.objects.filter(pk=person.pk).values_list(
-        "last_number", "association_progress__number", "association_progress__unchecked"
-    )
-    last, number, unchecked = (value or 0 for value in next(iter(rows), (0, 0, 0)))
+    last, number, unchecked = (value or 0 for value in first_row(_STANDING, person.pk) or (0, 0, 0))
     if unchecked >= CHECK_EVERY:
         _consolidate(person, number)
     elif number < last:
@@ -43,8 +45,8 @@ def _record(person: Person, *, after: int, through: int) -> None:
         if not after:
             Progress.objects.get_or_create(person=person)
         # If the watermark has moved, another worker recorded these lines meanwhile.
-        unmoved = Progress.objects.filter(person=person, number=after)
-        if unmoved.update(number=reached, unchecked=F("unchecked") + len(events)):
+        advance = "number = %s, unchecked = unchecked + %s WHERE person_id = %s AND number = %s"
+        if update(Progress, advance, reached, len(events), person.pk, after):
             Event.objects.bulk_create(events, batch_size=500)
     live.pass_on(person, lines, after=after, through=reached)
 

@@ -17,6 +17,7 @@ from companions.conversations.cast import cast_key
 from companions.conversations.models import Companion, Conversation, Message
 from companions.conversations.sessions import assign_sessions
 from companions.errors import Invalid, NotFound
+from companions.lookups import select_one
 
 MAX_TEXT = 200_000
 MAX_LINES = 1_000
@@ -79,7 +80,9 @@ def store_lines(
 ) -> Stored:
     """Stores the lines whose ids are neither there nor deleted, with their pending work. Under the person's lock."""
     check_lines(lines, cast)
-    thread = person.conversations.filter(client_id=check_id("conversation", conversation)).first()
+    thread = select_one(
+        Conversation, "person_id = %s AND client_id = %s", person.pk, check_id("conversation", conversation)
+    )
     if thread and thread.cast_key != cast_key(cast):
         raise Invalid("companions", _("A conversation's cast never changes. Start another conversation."))
 
