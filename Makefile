@@ -9,8 +9,9 @@ install: .venv/.installed
 run: install
 	MEMORY_ADMIN_DATA_DIR="$${MEMORY_ADMIN_DATA_DIR:-data}" $(BIN)/memory-admin serve --demo $(ARGS)
 
+# Reordered by size, the few slow fault tests would run last and alone.
 test: .venv/.installed-dev
-	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 # The last two load the settings, which would otherwise create a data folder.
 lint: .venv/.installed-dev

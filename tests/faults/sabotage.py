@@ -4,6 +4,7 @@ import uuid
 
 from celery.signals import task_prerun
 
+from memory_admin.transfer import importing
 from memory_admin.work import learning
 
 POISON = "Poisonville"
@@ -17,6 +18,8 @@ def _crashing(texts, *arguments, **options):
 
 
 learning.extract_facts = _crashing
+# One batch a round, so that an import can be caught halfway however fast the machine is.
+importing.STEP_SECONDS = 0
 
 
 @task_prerun.connect
