@@ -28,7 +28,8 @@ def locked(person: Person) -> Iterator[Person]:
         row = first_row(f"SELECT {', '.join(GUARDED)} FROM {Person._meta.db_table} WHERE id = %s {lock}", person.pk)
         if row is None:
             raise NotFound(_("No such person."))
-        person.epoch, person.last_number, person.revision, person.memory_revision, person.memory_enabled = row
+        for name, value in zip(GUARDED, row, strict=True):
+            setattr(person, name, value)
         yield person
 
 
