@@ -114,6 +114,22 @@ def test_the_rules_need_no_encoder():
         ("I'm a nurse", "I also work as a translator"),
         ("I'm a nurse", "I'm training to be a pilot"),
         ("My name is Ana", "I'm a Scorpio"),
+        # Look-alikes, as long histories hold them.
+        ("Ghent is one of my favourite cities", "Turin is one of my favourite cities"),
+        ("I'm a big reader", "I love reading horror"),
+        ("I have an iPhone", "I have a Samsung fridge"),
+        ("tengo un iPhone", "tengo una tele Xiaomi"),
+        ("I drive a Fiat", "I have a Honda generator"),
+        ("I work as a baker", "I'm a photographer in my free time"),
+        ("I work as a baker", "I teach my nephew to fish"),
+        ("I work at Norvik", "I joined Riverside Chess Club"),
+        ("I support Everton", "I support small farms now"),
+        ("I'm training for a triathlon", "I finished a triathlon in 2019"),
+        ("My daughter is 4", "My daughter is 15"),
+        ("My sister lives in Graz", "My sister lives in Turin"),
+        ("My grandpa passed away", "My grandpa was a miner"),
+        ("I swim every Friday", "I'm a swimmer now"),
+        ("I live in Graz", "My home is about 2 km from the lake"),
     ],
 )
 def test_facts_that_can_both_be_true_both_stay(encoder, one, other):
@@ -136,31 +152,6 @@ def test_facts_that_can_both_be_true_both_stay(encoder, one, other):
 )
 def test_an_ending_or_an_excluding_state_replaces(encoder, one, other):
     assert verdict(one, other, encoder) is Verdict.REPLACES
-
-
-@pytest.mark.parametrize(
-    ("one", "other"),
-    [
-        ("Ghent is one of my favourite cities", "Turin is one of my favourite cities"),
-        ("I'm a big reader", "I love reading horror"),
-        ("I have an iPhone", "I have a Samsung fridge"),
-        ("tengo un iPhone", "tengo una tele Xiaomi"),
-        ("I drive a Fiat", "I have a Honda generator"),
-        ("I work as a baker", "I'm a photographer in my free time"),
-        ("I work as a baker", "I teach my nephew to fish"),
-        ("I work at Norvik", "I joined Riverside Chess Club"),
-        ("I support Everton", "I support small farms now"),
-        ("I'm training for a triathlon", "I finished a triathlon in 2019"),
-        ("My daughter is 4", "My daughter is 15"),
-        ("My sister lives in Graz", "My sister lives in Turin"),
-        ("My grandpa passed away", "My grandpa was a miner"),
-        ("I swim every Friday", "I'm a swimmer now"),
-        ("I live in Graz", "My home is about 2 km from the lake"),
-    ],
-)
-def test_facts_that_only_look_alike_in_a_long_history_both_stay(encoder, one, other):
-    a, b = describe([one, other], encoder)
-    assert {*judge(a, [b], encoder), *judge(b, [a], encoder)} <= {Verdict.BOTH, Verdict.UNSURE}
 
 
 @pytest.mark.parametrize(
