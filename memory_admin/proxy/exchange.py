@@ -48,7 +48,8 @@ class Exchange:
     body: dict[str, Any]
     recorder: Recorder | None = None
     asked: Turn | None = None
-    regenerated: bool = False
+    # The request already holds part of the reply, or tool traffic.
+    continues: bool = False
 
     def log_reply(self, text: str) -> None:
         text = UNSTORABLE.sub("\ufffd", without_context(text))
@@ -56,7 +57,7 @@ class Exchange:
             # The person or the companion may have been deleted or retired meanwhile.
             with suppress(NotFound, Invalid), locked(self.recorder.person):
                 if Companion.objects.filter(pk=self.recorder.companion.pk).exists():
-                    self.recorder.record_reply(self.asked, text, regenerated=self.regenerated)
+                    self.recorder.record_reply(self.asked, text, continues=self.continues)
 
 
 def models_for(caller: Caller, headers: Mapping[str, str]) -> list[Companion]:
@@ -102,10 +103,10 @@ def prepare(caller: Caller, headers: Mapping[str, str], body: dict[str, Any]) ->
                 check_text(f"messages.{said.place}.content", said.text, limit=MAX_TEXT)
                 answered = any(message["role"] not in INSTRUCTING for message in messages[said.place + 1 :])
                 placed = recorder.record_turn(spoken[:last], said, answered=answered)
-                exchange = Exchange(model, forwarded, recorder, placed.turn, placed.resent and not answered)
+                exchange = Exchange(model, forwarded, recorder, placed.turn, answered)
                 dropped, conversation = placed.unsendable, recorder.conversation(placed.turn)
                 text = "" if is_gone(placed.turn) else said.text
-                if exchange.regenerated:
+                if placed.resent and not answered:
                     hidden = {reply.line_id for reply in recorder.unused_replies(placed.turn) if reply.line_id}
             if last != len(spoken) - 1 and spoken:
                 whole = unsendable(person, read_history(person, spoken, companion, ""))

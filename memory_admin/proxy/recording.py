@@ -71,19 +71,29 @@ class Recorder:
             dropped.add(said.place)
         return Placed(turn, dropped, resent)
 
-    def record_reply(self, asked: Turn, text: str, *, regenerated: bool) -> None:
+    def record_reply(self, asked: Turn, text: str, *, continues: bool) -> None:
+        """Unless it `continues` a reply, as after a tool call, it competes with those to other tries at the turn.
+
+        The last request wins, whichever is answered first: a client that retries has given up on the one before.
+        """
         asked = turns_of(self.person).get(pk=asked.pk)
         reply = Spoken(0, False, text[:MAX_TEXT])
-        if regenerated:
-            self._discard(self.unused_replies(asked, keep=words_of(self.person, reply)))
-            if asked.children.filter(words=words_of(self.person, reply), companion=self.companion, discarded=False):
-                return
+        turn = self._turn(reply, parent=asked, chat=asked.chat, session=asked.session)
+        standing = asked.children.filter(by_person=False, companion=self.companion, discarded=False)
+        rivals = [] if continues else list(standing.values_list("words", "line__received_at"))
+        overtaken = any(started and started > self.started for _words, started in rivals)
+        if rivals and not overtaken:
+            self._discard(self.unused_replies(asked, keep=turn.words))
+        if any(words == turn.words for words, _started in rivals):
+            return
         if asked.line_id is None:
             # The answer to a deleted line would put it back in other words.
-            self._turn(reply, parent=asked, chat=asked.chat, session=asked.session).save()
+            turn.save()
             return
-        line = Line("companion", reply.text, withheld=is_gone(asked), off_record=is_off_record(asked))
-        self._log([line], [self._turn(reply, parent=asked, chat=self._chat or asked.chat, session=asked.session)])
+        turn.chat = self._chat or asked.chat
+        self._log([Line("companion", reply.text, withheld=is_gone(asked), off_record=is_off_record(asked))], [turn])
+        if overtaken:
+            self._discard([turn])
 
     def unused_replies(self, asked: Turn, *, keep: str = "") -> list[Turn]:
         """This companion's replies to it that no chat went on from."""
