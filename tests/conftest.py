@@ -10,7 +10,7 @@ from companions.conversations.cast import put_companion
 from companions.language.encoder import get_encoder
 from companions.language.llm.asking import state_of
 from memory_admin.actions.organizations import create_organization
-from memory_admin.pages.entry import signing_in
+from memory_admin.pages import guessing
 from tests import services
 from tests.people import Someone
 from tests.scripted_llm import MODEL, ScriptedLLM
@@ -41,7 +41,7 @@ def pytest_collection_modifyitems(items):
 def _fresh_caches():
     """Ids are used again after a rollback, and a cache would take the new person for the old."""
     clear_caches()
-    signing_in.attempts.clear()
+    guessing.attempts.clear()
 
 
 @pytest.fixture(scope="session")

@@ -18,6 +18,7 @@ from companions.errors import Invalid
 from memory_admin import erasure
 from memory_admin.actions.organizations import is_last_admin
 from memory_admin.actions.people import change_settings, issue_personal_key
+from memory_admin.pages.guessing import count_confirmation
 from memory_admin.pages.panels import render_panel
 from memory_admin.pages.posting import allow_get_or_post, posted, refusal_status
 
@@ -50,6 +51,8 @@ def _page(request: PersonRequest, *, refused: bool = False, **context: Any) -> H
 @allow_get_or_post
 @fully_signed_in
 def details(request: PersonRequest) -> HttpResponse:
+    if request.POST.get("current_password"):
+        count_confirmation(request.user)
     # A form writes what it is given onto its instance, even if it then refuses it.
     form = DetailsForm(posted(request), instance=Person.objects.get(pk=request.user.pk))
     if not (form.is_valid() and form.store()):
@@ -62,6 +65,8 @@ def details(request: PersonRequest) -> HttpResponse:
 @fully_signed_in
 def password(request: PersonRequest) -> HttpResponse:
     person = request.user
+    if request.POST.get("old_password"):
+        count_confirmation(person)
     form = (ChangePasswordForm if person.has_password else choose_password_form)(person, posted(request))
     if not (form.is_valid() and form.store()):
         return render_panel(request, "pages/account/password.html", {"form": form}, back=reverse("account"))

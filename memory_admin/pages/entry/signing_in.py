@@ -6,16 +6,11 @@ from django.conf import settings
 from django.contrib.auth import views as auth_views
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.utils.translation import gettext as _
 from django.views.decorators.http import require_safe
 
 from companions.accounts.forms import SignInForm
 from companions.accounts.guards import PersonRequest, own_pages_only, signed_in
-from companions.accounts.models import Person
-from companions.accounts.throttling import Buckets
-from companions.errors import TooMany
-
-attempts = Buckets()
+from memory_admin.pages.guessing import count_sign_in, forget_sign_ins
 
 
 @require_safe
@@ -32,14 +27,10 @@ class SignIn(auth_views.LoginView):
         return super().get_context_data(**given, sends_mail=bool(settings.EMAIL_URL))
 
     def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        """Counted before the password is checked, so that guesses sent in parallel count too."""
-        login = Person.normalize_username(request.POST.get("username", "")).strip().lower()
-        wait = attempts.take(f"address:{request.META.get('REMOTE_ADDR')}", burst=60, a_minute=30)
-        if wait := wait or attempts.take(f"login:{login}", burst=10, a_minute=1):
-            raise TooMany(_("Too many attempts. Try again in %(seconds)s seconds.") % {"seconds": wait}, wait)
+        count_sign_in(request.POST.get("username", ""), request.META.get("REMOTE_ADDR", ""))
         return super().post(request, *args, **kwargs)
 
     def form_valid(self, form: Any) -> HttpResponse:
-        attempts.refill(f"login:{form.get_user().login}")
+        forget_sign_ins(form.get_user())
         self.request.session.flush()
         return super().form_valid(form)

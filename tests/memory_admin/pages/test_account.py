@@ -53,6 +53,24 @@ def test_changing_the_password_needs_the_old_one_and_ends_other_sessions_and_lin
     assert Client().get(link).status_code == 404
 
 
+def test_guessing_the_password_from_a_signed_in_browser_is_throttled(client):
+    def guess(password):
+        details = {"login": "thief", "current_password": password}
+        return [
+            client.post(reverse("account-details"), details).status_code,
+            client.post(reverse("account-password"), {"old_password": password, **CHOSEN}).status_code,
+        ]
+
+    assert [guess("wrong") for _ in range(5)] == [[422, 422]] * 5
+    assert guess(OLD) == [429, 429] and can_sign_in("owner", OLD)
+
+
+def test_a_strangers_guesses_at_signing_in_do_not_stop_a_change_of_password(client, me):
+    assert not any(can_sign_in("owner", guess) for guess in ["wrong"] * 10 + [OLD])
+    client.post(reverse("account-password"), {"old_password": OLD, **CHOSEN})
+    assert me.person.check_password(NEW)
+
+
 def test_someone_with_no_password_sets_a_free_login_with_it(organization, teammate):
     client = signed_in_as(Person.objects.create(organization=organization, user_id="u-guest"))
     assert "This login is taken" in text_of(client.post(reverse("account-password"), {"login": "TeamMate", **CHOSEN}))
