@@ -12,6 +12,9 @@ import numpy as np
 
 from companions.language.neural.tokens import load_tokenizer
 
+# Without VNNI, an x86 processor clips some int8 sums, so results differ slightly from one machine to another.
+ARITHMETIC = "int8"
+
 _BATCH_TOKENS = 512
 _MAX_BATCH_LANES = 2
 _CHARACTERS_PER_TOKEN = 12
@@ -32,7 +35,7 @@ class Transformer:
         self._lanes = min(_cores(), _MAX_BATCH_LANES)
         # One thread a lane: on inputs this small, threads spend longer meeting than working.
         self._model = ctranslate2.Encoder(
-            str(folder), compute_type="int8", inter_threads=self._lanes + 1, intra_threads=1
+            str(folder), compute_type=ARITHMETIC, inter_threads=self._lanes + 1, intra_threads=1
         )
         self._batch_lanes = ThreadPoolExecutor(self._lanes, thread_name_prefix="model-batch")
 

@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from companions.language.encoder import encoder_state, get_encoder, peek_encoder
-from companions.language.neural import registry
+from companions.language.encoder import DEFAULT_ENCODER, Encoder, encoder_state, get_encoder, peek_encoder
+from companions.language.neural import registry, transformer
 from companions.language.neural.store import converted_folder
 from companions.language.reranker import get_reranker, reranker_state
 
@@ -21,6 +21,12 @@ LAYER = "encoder.layer.0"
 def cache(tmp_path, monkeypatch):
     monkeypatch.setenv("MEMORY_ADMIN_CACHE_DIR", str(tmp_path / "cache"))
     return tmp_path / "cache"
+
+
+@pytest.fixture
+def exact(monkeypatch):
+    """How far int8 sums stray depends on the processor, and in a model this narrow it would hide a wrong weight."""
+    monkeypatch.setattr(transformer, "ARITHMETIC", "float32")
 
 
 def write_model(folder, *, model_type="bert", head=False):
@@ -81,7 +87,7 @@ def reference_states(weights, ids, types):
     return norm(f"{LAYER}.output", x + linear(weights, f"{LAYER}.output.dense", hidden))
 
 
-def test_a_converted_folder_computes_what_its_weights_say(cache, tmp_path):
+def test_a_converted_folder_computes_what_its_weights_say(cache, exact, tmp_path):
     weights = write_model(tmp_path / "model")
     with ThreadPoolExecutor(3) as pool:
         [encoder] = set(pool.map(get_encoder, [str(tmp_path / "model")] * 3))
@@ -91,7 +97,7 @@ def test_a_converted_folder_computes_what_its_weights_say(cache, tmp_path):
     assert get_reranker(str(tmp_path / "model")) is None
 
 
-def test_a_converted_cross_encoder_computes_what_its_weights_say(cache, tmp_path):
+def test_a_converted_cross_encoder_computes_what_its_weights_say(cache, exact, tmp_path):
     weights = write_model(tmp_path / "model", head=True)
     first = reference_states(weights, [2, 4, 3, 5, 6, 3], [0, 0, 0, 1, 1, 1])[0]
     expected = linear(weights, "classifier", np.tanh(linear(weights, "pooler.dense", first)))
@@ -138,6 +144,14 @@ def test_the_default_encoder_matches_meaning_across_languages():
     assert np.linalg.norm(english) == pytest.approx(1)
     assert english @ spanish > 0.9
     assert english @ other < 0.3
+
+
+def test_int8_on_this_processor_stays_close_to_exact_arithmetic(monkeypatch):
+    texts = ["I have a dog", "Trabajo de noche en un hospital de Quito", "Je déteste la coriandre, mais pas le persil"]
+    served = get_encoder().encode(texts)
+    monkeypatch.setattr(transformer, "ARITHMETIC", "float32")
+    exact = Encoder(DEFAULT_ENCODER, converted_folder(DEFAULT_ENCODER)).encode(texts)
+    assert (served * exact).sum(axis=1).min() > 0.99
 
 
 def test_a_vector_does_not_depend_on_its_batch():
