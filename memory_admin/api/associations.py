@@ -5,12 +5,11 @@ from ninja import Field, Query, Router, Schema
 from ninja.responses import Status
 from pydantic import BaseModel
 
-from companions.accounts.models import Person
 from companions.associations import declarations
-from companions.associations.lookup import Associated, DormantWord, Hop, is_closed, look_up, overview
+from companions.associations.lookup import Associated, DormantWord, Hop, is_closed
 from companions.associations.models import Declaration
-from companions.memories.notebook import notebook_of
 from companions.paging import paginate
+from memory_admin.actions.associations import read_associations, read_overview
 from memory_admin.api.base import USER, Listing, Paging, Request, listing
 
 router = Router(tags=["Associations"])
@@ -55,10 +54,6 @@ def declaration_out(declaration: Declaration) -> dict[str, Any]:
     return {"id": declaration.pk, "kind": declaration.kind, "term": declaration.word, "other": declaration.other_word}
 
 
-def _view(request: Request, person: Person) -> dict[str, Any]:
-    return {"as_companion": True, "without": notebook_of(person).replaced_stems} if request.auth.bound else {}
-
-
 @router.get(f"{USER}/associations", response=AssociationsOut)
 def get_associations(
     request: Request, user: str, companion: str, term: str, other: str | None = None, limit: int = 10
@@ -66,14 +61,14 @@ def get_associations(
     """What a term brings to one companion's mind: observed words (confidence 1), then inferred ones (0.5 a bridge)."""
     person = request.auth.person(user)
     hearer = request.auth.companion(person, companion)
-    answer = look_up(person, hearer, term, other=other, limit=limit, **_view(request, person))
+    answer = read_associations(person, hearer, term, other=other, limit=limit, as_companion=bool(request.auth.bound))
     return {**asdict(answer), "primed": answer.primed}
 
 
 @router.get(f"{USER}/associations/counts", response=CountsOut)
 def count_associations(request: Request, user: str, companion: str) -> dict[str, Any]:
     person = request.auth.person(user)
-    whole = overview(person, request.auth.companion(person, companion), **_view(request, person))
+    whole = read_overview(person, request.auth.companion(person, companion), as_companion=bool(request.auth.bound))
     return {**whole.counts._asdict(), "commonest": whole.commonest, "catching_up": whole.catching_up}
 
 

@@ -8,16 +8,15 @@ from pydantic import Field
 
 from companions.accounts.locking import locked
 from companions.accounts.models import Person
-from companions.associations.lookup import look_up
 from companions.conversations.log import Line
 from companions.conversations.models import Companion
 from companions.conversations.psychologists import instructions_for
 from companions.errors import Forbidden
 from companions.language.echo import without_context
-from companions.memories.notebook import notebook_of
 from companions.paging import paginate
 from memory_admin import erasure
 from memory_admin.access import Caller
+from memory_admin.actions.associations import read_associations
 from memory_admin.actions.chats import conversation_for
 from memory_admin.actions.messages import receive, wait_for_lines
 from memory_admin.actions.reading import readable_memories, readable_memory, search_log
@@ -134,10 +133,7 @@ class Agent:
 
         Confidence is 1 for words that they used together, less for an inference, and 0 for no connection.
         """
-        outdated = notebook_of(self.person).replaced_stems
-        answer = look_up(
-            self.person, self.companion, term, other=other, limit=limit, as_companion=True, without=outdated
-        )
+        answer = read_associations(self.person, self.companion, term, other=other, limit=limit, as_companion=True)
         links = [{"word": one.word, "confidence": one.confidence, "inferred": one.inferred} for one in answer.links]
         between = {"confidence": answer.confidence, "path": [hop.word for hop in answer.path]} if other else {}
         return {"term": answer.term, "associations": links, **between}

@@ -5,8 +5,6 @@ from playwright.sync_api import expect
 
 from tests.browsing import assert_accessible, sign_in
 
-# The limit only ends a hang.
-
 
 @pytest.fixture
 def opened(live_server, page, admin, me, passed):
