@@ -3,6 +3,7 @@ import os
 
 import pytest
 from django.conf import settings as django_settings
+from django.utils import translation
 from hypothesis import HealthCheck, settings
 
 from companions.accounts.caching import clear_caches
@@ -47,6 +48,12 @@ def _fresh_caches():
     """Ids are used again after a rollback, and a cache would take the new person for the old."""
     clear_caches()
     guessing.attempts.clear()
+
+
+@pytest.fixture(autouse=True)
+def _default_language():
+    """The test client runs in this thread, and leaves the language of its last request active."""
+    translation.deactivate()
 
 
 @pytest.fixture(scope="session")
