@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from companions.language.encoder import Encoder, get_encoder
 from companions.language.facts import Fact, Verdict
+from companions.language.facts.extraction import Line
 from companions.language.llm import Endpoint, Model
 from companions.language.llm.comparison import judge_with
 from companions.language.llm.extraction import extract_with
@@ -30,7 +31,7 @@ class LLMExtractor:
 
     def extract(self, texts: Sequence[str]) -> list[list[Fact]]:
         """One message a call, as in a live chat."""
-        found = [extract_with(self._model, [text], self._encoder)[0] for text in texts]
+        found = [extract_with(self._model, [Line(text)], self._encoder)[0] for text in texts]
         self._by_model += [one.by_model for one in found]
         return [one.facts for one in found]
 

@@ -19,6 +19,7 @@ RERANKER = env.text("MEMORY_ADMIN_RERANKER", "cross-encoder/mmarco-mMiniLMv2-L12
 CACHE_BYTES = env.number("MEMORY_ADMIN_CACHE_MB", 256) * 2**20
 LLM_BASE_URL = env.url("LLM_BASE_URL", "http", "https")
 LLM_MODEL = env.text("LLM_MODEL")
+LLM_EXTRACTION_MODEL = env.text("LLM_EXTRACTION_MODEL")
 LLM_API_KEY = env.text("LLM_API_KEY")
 LLM_TIMEOUT = env.number("LLM_TIMEOUT", 60)
 if LLM_BASE_URL and not LLM_MODEL:

@@ -11,6 +11,7 @@ from companions.accounts.models import Person, Role
 from companions.conversations.cast import put_companion
 from companions.language.encoder import get_encoder
 from companions.language.llm.asking import state_of
+from companions.language.reader.networks import network_beside, word_network
 from memory_admin.actions.organizations import create_organization
 from memory_admin.pages import guessing
 from tests import services
@@ -60,6 +61,7 @@ def _default_language():
 def encoder():
     loaded = get_encoder(django_settings.ENCODER)
     assert loaded, "the tests need the real encoder, which is fetched once from the hub"
+    assert network_beside(loaded) is not word_network(), "and the reader's base model too"
     return loaded
 
 

@@ -6,9 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from companions.language.neural.registry import Registry, State
+from companions.language.neural.store import BASE_MODEL
 from companions.language.neural.transformer import Transformer
 
-DEFAULT_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+DEFAULT_ENCODER = BASE_MODEL
 
 
 class Encoder:

@@ -6,12 +6,11 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 
+from companions.conversations.earlier import INTERLEAVED
 from companions.conversations.models import Message
 from companions.language.terms import stems
 
 Telltales = Collection[frozenset[str]]
-# Lines are numbered by person, so those of other conversations can come between a line and its answer.
-INTERLEAVED = 2000
 
 
 def lines_holding(lines: QuerySet[Message], telltales: Telltales) -> Iterator[int]:

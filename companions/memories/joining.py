@@ -1,86 +1,14 @@
-"""Joins facts to a person's memories: the same one again, a new one, or one that replaces another.
+"""Writes planned joins: new memories, new observations, and what they replace."""
 
-Comparing may call a model, so it is planned outside the lock (`plan_joins`) and written inside it (`apply_joins`).
-"""
-
-import uuid
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from datetime import datetime
+from collections.abc import Sequence
 from typing import Any
 
 from companions.accounts.locking import Stale, raise_counter
 from companions.accounts.models import Category, Person
-from companions.conversations.models import Companion, Message
 from companions.language.encoder import Encoder
-from companions.language.facts import Fact, Verdict
+from companions.language.facts import Fact
 from companions.memories.models import Memory, Observation
-from companions.memories.notebook import fact_of, notebook_of
-
-Judge = Callable[[Fact, Sequence[Fact]], Sequence[Verdict]]
-
-
-@dataclass(frozen=True)
-class Statement:
-    """A fact heard in `message` or, without one, added by hand."""
-
-    fact: Fact
-    at: datetime
-    message: Message | None = None
-    companion: Companion | None = None
-    origin: str = ""
-    metadata: dict[str, Any] | None = None
-    uid: uuid.UUID = field(default_factory=uuid.uuid4)
-
-
-@dataclass
-class _Known:
-    fact: Fact
-    pk: int | None = None  # None until a memory that is new in this plan is saved
-    by_hand: bool = False
-
-
-@dataclass(frozen=True)
-class Plan:
-    memory_revision: int
-    joins: list[tuple[Statement, _Known, list[_Known]]]
-
-
-def plan_joins(person: Person, statements: Sequence[Statement], judge: Judge, *, without: Memory | None = None) -> Plan:
-    """`without` is a memory that will be gone by the time the plan is applied."""
-    notebook = notebook_of(person).entries if statements else ()
-    entries = [entry for entry in notebook if not entry.note and (without is None or entry.pk != without.pk)]
-    # Current ones first, so that a fact which matches two memories joins the one still in use.
-    known = [_Known(e.fact, e.pk, e.by_hand) for e in sorted(entries, key=lambda entry: not entry.current)]
-    joins: list[tuple[Statement, _Known, list[_Known]]] = []
-    for statement in statements:
-        # Against a memory that this message has just restated, the message's own wording counts: it may list both.
-        restated = {
-            id(target): said.fact for said, target, _ in joins if said.message and said.message is statement.message
-        }
-        facts = [restated.get(id(one), one.fact) for one in known]
-        verdicts = list(judge(statement.fact, facts))
-        rivals = {n for n, verdict in enumerate(verdicts) if verdict is Verdict.REPLACES}
-        same = (one for one, verdict in zip(known, verdicts, strict=True) if verdict is Verdict.SAME)
-        if target := next((one for one in same if not _drops_typed_detail(statement, one)), None):
-            if target.fact.text != statement.fact.text:
-                # What contradicts the memory contradicts it in these words too.
-                rivals |= {n for n, verdict in enumerate(judge(target.fact, facts)) if verdict is Verdict.REPLACES}
-        else:
-            known.append(target := _Known(statement.fact, by_hand=statement.message is None))
-        joins.append((statement, target, [known[n] for n in sorted(rivals) if known[n] is not target]))
-    return Plan(person.memory_revision, joins)
-
-
-def _is_plainer(one: Fact, other: Fact) -> bool:
-    return len(one.frame.keys) < len(other.frame.keys)
-
-
-def _drops_typed_detail(statement: Statement, known: _Known) -> bool:
-    """A detail that the person typed in must neither be lost nor rise on the evidence for the plain fact."""
-    if statement.message is None:
-        return not known.by_hand and _is_plainer(known.fact, statement.fact)
-    return known.by_hand and _is_plainer(statement.fact, known.fact)
+from companions.memories.planning import Known, Plan, Statement
 
 
 def apply_joins(person: Person, plan: Plan, encoder: Encoder | None) -> list[Memory]:
@@ -90,12 +18,13 @@ def apply_joins(person: Person, plan: Plan, encoder: Encoder | None) -> list[Mem
     if person.memory_revision != plan.memory_revision:
         raise Stale
     joined = []
-    for statement, target, rivals in plan.joins:
+    for statement, target, wording, rivals, heard_within in plan.joins:
         memory = person.memories.get(pk=target.pk) if target.pk else create_memory(person, statement, encoder)
         target.pk = memory.pk
-        if _should_reword(memory, statement):
-            for name, value in _wording(statement.fact, encoder).items():
+        if wording.text != memory.text:
+            for name, value in _wording(wording, encoder).items():
                 setattr(memory, name, value)
+        _take_witnesses(memory, heard_within)
         opposed = person.memories.filter(pk__in=[rival.pk for rival in rivals]).exclude(coexists_with=memory)
         _observe(memory, statement, list(opposed) if rivals else [])
         joined.append(memory)
@@ -103,12 +32,17 @@ def apply_joins(person: Person, plan: Plan, encoder: Encoder | None) -> list[Mem
     return joined
 
 
-def _should_reword(memory: Memory, statement: Statement) -> bool:
-    """A second hearer of "I live in Lisbon" is no witness to the first one's "with Ana", and must not spread it."""
-    if statement.message is None or not _is_plainer(statement.fact, fact_of(memory)):
-        return False
-    casts = set(memory.observations.exclude(session=None).values_list("cast_key", flat=True))
-    return len(casts) == 1 and statement.message.conversation.cast_key not in casts
+def _take_witnesses(memory: Memory, others: Sequence[Known]) -> None:
+    if not others:
+        return
+    evidence = Observation.objects.filter(
+        memory__in=[one.pk for one in others], session__isnull=False, superseded=False
+    )
+    copies = list(evidence)
+    for copy in copies:
+        copy.pk, copy.memory, copy.text = None, memory, memory.text
+        memory.said_at = max(memory.said_at, copy.said_at)
+    Observation.objects.bulk_create(copies, ignore_conflicts=True)
 
 
 def _wording(fact: Fact, encoder: Encoder | None) -> dict[str, Any]:
@@ -150,8 +84,9 @@ def _observe(memory: Memory, statement: Statement, rivals: Sequence[Memory]) -> 
     elif latest and memory.said_at < latest.said_at:
         memory.status, memory.replaced_by = Memory.Status.REPLACED, latest
     # A later wording can show that it is sensitive, or what it is, but not overrule the person's own choice of `other`.
-    if statement.fact.category == Category.SENSITIVE or (
-        memory.category == Category.OTHER and not memory.observations.filter(session=None).exists()
+    if statement.fact.sure and (
+        statement.fact.category == Category.SENSITIVE
+        or (memory.category == Category.OTHER and not memory.observations.filter(session=None).exists())
     ):
         memory.category = statement.fact.category
     memory.metadata = statement.metadata or memory.metadata

@@ -12,7 +12,7 @@ MAX_MEMORY = 1000
 
 
 class Memory(models.Model):
-    """One fact about a person. Its words are those of one of its observations: a correction is another memory."""
+    """One fact about a person, in words that all its witnesses heard. A correction is another memory."""
 
     class Status(models.TextChoices):
         CURRENT = "current", _("Current")

@@ -60,8 +60,9 @@ class Entry:
         return all(hearing.by_agent for hearing in self._standing)
 
     @property
-    def by_hand(self) -> bool:
-        return not any(hearing.session for hearing in self.hearings)
+    def typed(self) -> bool:
+        """The person added, corrected or confirmed it by hand."""
+        return not all(hearing.session for hearing in self.hearings)
 
     @cached_property
     def stems(self) -> frozenset[str]:

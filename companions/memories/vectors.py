@@ -1,23 +1,34 @@
-"""Gives memories their vectors when the encoder arrives late, or changes."""
+"""Gives memories their vectors when the encoder arrives late, or changes, and brings old frames up to date."""
 
 from companions.accounts.locking import raise_counter, unchanged
 from companions.accounts.models import Person
 from companions.language.encoder import Encoder
+from companions.language.facts.extraction import with_current_frames
+from companions.language.reader.networks import network_beside
 from companions.memories.models import Memory
+from companions.memories.notebook import fact_of
 
 BATCH = 128
 
 
 def encode_memories(person: Person, encoder: Encoder | None) -> bool:
-    if encoder is None:
-        return False
-    memories = list(person.memories.exclude(encoder=encoder.name).only("text", "person_id")[:BATCH])
+    up_to_date = person.memories.filter(frame__version__gte=network_beside(encoder).version)
+    if encoder:
+        up_to_date = up_to_date.filter(encoder=encoder.name)
+    memories = list(person.memories.exclude(pk__in=up_to_date).defer("metadata")[:BATCH])
     if not memories:
         return False
-    for memory, vector in zip(memories, encoder.encode([memory.text for memory in memories]), strict=True):
-        memory.vector, memory.encoder = vector.tobytes(), encoder.name
+    facts = with_current_frames([fact_of(memory) for memory in memories], encoder)
+    for memory, fact in zip(memories, facts, strict=True):
+        memory.frame = fact.frame.to_json()
+    if encoder:
+        for memory, vector in zip(memories, encoder.encode([fact.text for fact in facts]), strict=True):
+            memory.vector, memory.encoder = vector.tobytes(), encoder.name
     with unchanged(person):
-        Memory.objects.bulk_update(memories, ["vector", "encoder"])
+        # One that was reworded meanwhile has its own frame and vector.
+        texts = dict(person.memories.filter(pk__in=[memory.pk for memory in memories]).values_list("pk", "text"))
+        as_read = [memory for memory in memories if texts.get(memory.pk) == memory.text]
+        Memory.objects.bulk_update(as_read, ["frame", "vector", "encoder"])
         raise_counter(person, "memory_revision")
     return True
 

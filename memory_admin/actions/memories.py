@@ -16,10 +16,12 @@ from companions.conversations.models import Companion
 from companions.errors import Invalid, NotFound, Unavailable
 from companions.language.encoder import peek_encoder
 from companions.language.facts import Fact, Verdict, describe, judge
+from companions.language.facts.extraction import with_current_frames
 from companions.language.secrets import holds_secret
-from companions.memories.joining import Statement, apply_joins, create_memory, plan_joins, record_observations
+from companions.memories.joining import apply_joins, create_memory, record_observations
 from companions.memories.models import MAX_MEMORY, Memory
 from companions.memories.notebook import fact_of, notebook_of
+from companions.memories.planning import Statement, plan_joins
 from memory_admin.erasure import delete_memory
 from memory_admin.work.queue import request_work
 
@@ -61,6 +63,8 @@ def add_memory(
     the new words join a memory that is already there, which they never do without `merge`.
     """
     check_metadata("metadata", metadata)
+    if replacing and not category and replacing.category == Category.SENSITIVE:
+        category = replacing.category
     encoder = peek_encoder(settings.ENCODER)
     statement = Statement(
         read_fact(text, category),
@@ -75,7 +79,7 @@ def add_memory(
         return [Verdict.BOTH if one is Verdict.SAME and not merge else one for one in judge(new, known, encoder)]
 
     for _attempt in range(ATTEMPTS):
-        plan = plan_joins(person, [statement], compare, without=replacing)
+        plan = plan_joins(person, [statement], compare, without=[replacing.pk] if replacing else (), in_part=merge)
         try:
             with unchanged(person):
                 if replacing:
@@ -90,8 +94,6 @@ def add_memory(
 
 def correct_memory(person: Person, memory: Memory, text: str, *, category: str | None = None) -> Memory:
     if not memory.note:
-        if not category and memory.category == Category.SENSITIVE:
-            category = memory.category
         return add_memory(person, text, category=category, metadata=memory.metadata, replacing=memory)
     heard = memory.observations.select_related("companion").first()
     assert heard and heard.companion, "a note is kept with the psychologist who proposed it"
@@ -128,7 +130,8 @@ def mark_still_true(person: Person, memory: Memory) -> Memory:
         return memory
     encoder = peek_encoder(settings.ENCODER)
     current = [entry for entry in notebook_of(person).entries if entry.current and not entry.note]
-    verdicts = judge(fact_of(memory, encoder), [entry.fact for entry in current], encoder)
+    fact, *others = with_current_frames([fact_of(memory, encoder), *(entry.fact for entry in current)], encoder)
+    verdicts = judge(fact, others, encoder)
     rivals = [entry.pk for entry, verdict in zip(current, verdicts, strict=True) if verdict is Verdict.REPLACES]
     with locked(person):
         memory = find_memory(person, str(memory.uid))

@@ -44,9 +44,7 @@ def delete_memories(person: Person, memories: QuerySet[Memory]) -> int:
         echoes = lines_holding(person.messages.filter(withheld=False), telling)
         withhold(person, {*sources, *_replies(observations), *echoes})
         forget_declared(person, telling)
-        erase_from_profiles(person, {memory.pk for memory in doomed})
-        for some in in_batches(memory.pk for memory in doomed):
-            Memory.objects.filter(pk__in=some).delete()
+        _remove(person, {memory.pk for memory in doomed})
         # A pass after a note was deleted would be a sign, in the trace, that there was one.
         if any(not memory.note for memory in doomed):
             queue_deep_pass(person)
@@ -67,6 +65,19 @@ def delete_all_memories(person: Person) -> int:
         withhold(person, list(unread.values_list("pk", flat=True)))
         forget_all_declared(person)
         return delete_memories(person, person.memories.all())
+
+
+def discard_memories(person: Person, memory_ids: Collection[int]) -> None:
+    """For misreadings. The person has asked for nothing to be forgotten, so no line is withheld."""
+    with erasing(person):
+        _remove(person, memory_ids)
+        queue_deep_pass(person)
+
+
+def _remove(person: Person, memory_ids: Collection[int]) -> None:
+    erase_from_profiles(person, memory_ids)
+    for some in in_batches(memory_ids):
+        Memory.objects.filter(pk__in=some).delete()
 
 
 def queue_deep_pass(person: Person) -> None:

@@ -16,9 +16,10 @@ from companions.conversations.log import Line, check_lines
 from companions.conversations.models import Companion, Message
 from companions.errors import Invalid
 from companions.language.echo import without_context
-from companions.memories.joining import Statement, record_observations
+from companions.memories.joining import record_observations
 from companions.memories.models import Memory
 from companions.memories.notebook import fact_of
+from companions.memories.planning import Statement
 from memory_admin import erasure
 from memory_admin.access import Caller
 from memory_admin.actions.chats import MAX_CHAT_ID, conversation_for

@@ -8,7 +8,7 @@ from django.http import HttpRequest, JsonResponse
 from django.utils import timezone
 from django.views.decorators.http import require_safe
 
-from companions.language.encoder import encoder_state
+from companions.language.reader.networks import models_state
 from memory_admin.work.health import worker_health
 
 
@@ -23,7 +23,7 @@ def healthz(request: HttpRequest) -> JsonResponse:
 @require_safe
 def readyz(request: HttpRequest) -> JsonResponse:
     """503 only without the database. Without anything else, messages are still taken and caught up with later."""
-    report: dict[str, Any] = {"database": "ok", "broker": _broker(), "model": encoder_state(settings.ENCODER)}
+    report: dict[str, Any] = {"database": "ok", "broker": _broker(), "model": models_state(settings.ENCODER)}
     try:
         health = worker_health()
     except Error:

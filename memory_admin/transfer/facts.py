@@ -10,8 +10,9 @@ from companions.conversations.readers import items
 from companions.language.encoder import get_encoder
 from companions.language.facts import describe, judge
 from companions.language.secrets import holds_secret
-from companions.memories.joining import Statement, apply_joins, plan_joins
+from companions.memories.joining import apply_joins
 from companions.memories.models import MAX_MEMORY
+from companions.memories.planning import Statement, plan_joins
 from companions.memories.tombstones import Graveyard
 from memory_admin.transfer.lines import plausible_time
 from memory_admin.transfer.models import Import

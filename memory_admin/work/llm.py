@@ -1,6 +1,7 @@
 """The LLM as the site uses it: its trouble is shown to admins, and waiting for it holds nothing that others need."""
 
 import logging
+from dataclasses import replace
 from datetime import timedelta
 
 from django.conf import settings
@@ -15,13 +16,15 @@ from memory_admin.work.models import Job
 log = logging.getLogger(__name__)
 
 
-def model_for_work(person: Person) -> Model | None:
+def model_for_work(person: Person, *, extracting: bool = False) -> Model | None:
     def keep_lease(seconds: float) -> None:
         until = timezone.now() + timedelta(seconds=seconds + settings.LEASE_SECONDS / 3)
         Job.objects.filter(person=person, lease_until__lt=until).update(lease_until=until)
         release_connection()
 
     endpoint = configured(settings)
+    if endpoint and extracting and settings.LLM_EXTRACTION_MODEL:
+        endpoint = replace(endpoint, model=settings.LLM_EXTRACTION_MODEL)
     return Model(endpoint, before_waiting=keep_lease, on_trouble=report) if endpoint else None
 
 

@@ -10,7 +10,8 @@ from collective.models import Fact, PersonRollup
 from companions.accounts.models import BrowserSession, Link
 from companions.conversations.models import Message, Session
 from companions.conversations.search import mark_stale
-from companions.language.encoder import encoder_state, peek_encoder
+from companions.language.encoder import peek_encoder
+from companions.language.reader.networks import models_state, network_beside
 from companions.memories.models import Memory, Tombstone
 from companions.memories.vectors import people_with_stale_memories
 from memory_admin.transfer import importing
@@ -24,7 +25,7 @@ TOMBSTONE_LIFE = timedelta(minutes=30)
 
 def sweep() -> None:
     """Gives a sign of life, and queues people who have pending rows and no job."""
-    signals.signal(signals.WORKER, encoder_state(settings.ENCODER))
+    signals.signal(signals.WORKER, models_state(settings.ENCODER))
     if settings.COLLECTIVE_MEMORY_ENABLED:
         # Erased while passes were off.
         erased = Fact.objects.filter(status=Fact.Status.ACTIVE, memory=None, person__job=None)
@@ -47,6 +48,7 @@ def sweep() -> None:
 def _catch_up_with_encoder() -> None:
     """Looking for stale vectors reads the whole index, so it is done only after the encoder was missing or changed."""
     encoder = peek_encoder(settings.ENCODER)
+    network_beside(encoder, wait=False)  # Starts the reader's download too, or tries it again.
     if encoder is None:
         signals.signal(signals.INDEXED_WITH)
     elif not Signal.objects.filter(name=signals.INDEXED_WITH, detail=encoder.name).exists():

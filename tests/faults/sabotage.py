@@ -8,16 +8,16 @@ from memory_admin.transfer import importing
 from memory_admin.work import learning
 
 POISON = "Poisonville"
-_extract = learning.extract_facts
+_extract = learning.read_lines
 
 
-def _crashing(texts, *arguments, **options):
-    if any(POISON in text for text in texts):
-        raise ValueError(texts)
-    return _extract(texts, *arguments, **options)
+def _crashing(lines, *arguments, **options):
+    if any(POISON in line.text for line in lines):
+        raise ValueError(lines)
+    return _extract(lines, *arguments, **options)
 
 
-learning.extract_facts = _crashing
+learning.read_lines = _crashing
 # One batch a round, so that an import can be caught halfway however fast the machine is.
 importing.STEP_SECONDS = 0
 

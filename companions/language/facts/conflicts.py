@@ -1,15 +1,14 @@
-"""When two facts cannot both be current: one home at a time, but many allergies."""
+"""When two claims cannot both be current: one home at a time, but many allergies."""
 
-from itertools import product
+from typing import NamedTuple
 
+from companions.language.facts import relations
 from companions.language.facts.concepts import kind_of
-from companions.language.facts.frames import ACQUAINTANCES, PARTNERS, SELF, Claim, Fact, Frame
-from companions.language.facts.rivals import Side, are_rivals
-from companions.language.facts.sameness import IMPLIED
+from companions.language.facts.frames import SELF, Claim, Frame
+from companions.language.facts.sameness import ACQUAINTANCES, PARTNERS, same_subject
 from companions.language.facts.values import Matcher
 
-_ONE_NAME = PARTNERS | {"#boss", "#best friend"}
-_SPOUSES = frozenset({"#wife", "#husband"})
+_ONE_NAME = PARTNERS | {"#boss"}
 _SEVERAL = ACQUAINTANCES | {"#son", "#daughter", "#child", "#sister", "#brother", "#sibling"}
 _INCLUDES = {
     "#child": {"#son", "#daughter", "#baby", "#twin"},
@@ -18,155 +17,164 @@ _INCLUDES = {
     "#alcohol": {"#wine", "#beer", "#whisky"},
     "#meat": {"#pork", "#beef", "#chicken", "#lamb", "#steak"},
 }
-# What quitting, selling or leaving something can end. One can give up coffee and still love it.
-_ENDABLE = frozenset({
-    "any", "home", "dwelling", "job", "role", "employer", "study", "learning", "plays", "consume", "own", "use",
-    "car", "phone", "system", "project", "team", "diet", "faith", "switch", "property", "condition",
-}) | {""}  # fmt: skip
-_OWNED = frozenset({"own", "car", "phone", "system", "use", "switch"})
-_TRADE_ENDINGS = (
-    "ologist", "ician", "smith", "keeper", "maker", "worker", "officer", "operator", "assistant", "ologo", "ologa",
-    "ologue", "icien", "icienne",
-)  # fmt: skip
+_UNPARTNERED = frozenset({"#single", "#divorced", "#separated", "#widowed"})
+_COMPATIBLE = [
+    _UNPARTNERED,
+    *({"#christian", church} for church in ("#catholic", "#protestant", "#mormon")),
+    *({"#atheist", faith} for faith in ("#agnostic", "#jewish", "#buddhist")),
+]
+_KIND_OF_RIVALS = {"diet": "diet", "belief": "faith", "status": "status", "reply_language": "nation"}
+_BROAD_JOBS = frozenset({"#manager", "#director", "#consultant", "#researcher", "#technician", "#driver", "#engineer"})
+_SWITCHED_KINDS = ("editor", "browser", "notebook", "database", "indent", "system", "tool", "device")
+_RELATED_VALUES = 0.6
 
 
-def same_subject(a: Frame, b: Frame) -> bool:
-    if a.subject != b.subject:
-        return {a.subject, b.subject} <= PARTNERS and "#partner" in (a.subject, b.subject) and a.who == b.who
-    if a.who and b.who:
-        return set(a.who) <= set(b.who) or set(b.who) <= set(a.who)
-    return a.subject not in ACQUAINTANCES or not (a.who or b.who)
+class Side(NamedTuple):
+    claim: Claim
+    frame: Frame
+
+    def of_kind(self, *kinds: str) -> set[str]:
+        return {key for key in self.claim.value if kind_of(key) in kinds}
 
 
-def conflict(one: Fact, other: Fact, matcher: Matcher) -> bool:
-    a, b = one.frame, other.frame
-    if _household_conflict(a, b) or _household_conflict(b, a):
-        return True
-    if not same_subject(a, b) or (a.subject in ("#friend", "#colleague") and not a.who):
+def conflict(x: Side, y: Side, matcher: Matcher) -> bool:
+    """For two claims that are not the same."""
+    if "planned" in (x.claim.time, y.claim.time) or (x.claim.time != "now" and y.claim.time != "now"):
         return False
-    for x, y in product(_sides(one), _sides(other)):
-        if x.claim.positive != y.claim.positive:
-            if _denies(*((y, x) if x.claim.positive else (x, y)), matcher):
-                return True
-        elif (
-            x.claim.positive
-            and not (a.also or b.also)
-            and not _may_be_two_people(x, y)
-            and (_excludes(x, y) or _excludes(y, x) or are_rivals(x, y, matcher))
-        ):
-            return True
+    if _rules_out(x, y, matcher) or _rules_out(y, x, matcher):
+        return True
+    holding = all(side.claim.positive and side.claim.time == "now" and not side.frame.also for side in (x, y))
+    return holding and _are_rivals(x, y, matcher)
+
+
+def _rules_out(x: Side, y: Side, matcher: Matcher) -> bool:
+    """The first ends, denies or excludes what the second holds."""
+    a, b = x.claim, y.claim
+    if b.time != "now" or b.attribute in relations.HISTORY:
+        return False
+    if a.attribute == "exists" and (a.time == "ended" or not a.positive):
+        included = b.subject in _INCLUDES.get(a.subject, ()) or (a.subject, kind_of(b.subject)) == ("#pet", "pet")
+        # Having no family left says nothing against its house; having no dog does, against having one.
+        affected = b.attribute == "exists" or a.time == "ended"
+        return b.positive and affected and (same_subject(a, b) or (included and not a.who))
+    if a.attribute == "status" and a.subject == SELF and b.attribute == "exists" and b.subject in PARTNERS:
+        someone_else = bool(x.frame.names and b.who) and not set(x.frame.keys) & set(b.who)
+        return b.positive and not someone_else and (a.time == "ended" or not _UNPARTNERED.isdisjoint(a.value))
+    if not same_subject(a, b) or not b.positive:
+        return False
+    if a.time != "now":
+        return a.positive and _ends(a, b, matcher)
+    if not a.positive:
+        return _denies(a, b, matcher)
+    if a.attribute == "jobless":
+        return b.attribute == "employer" or (b.attribute == "job" and not matcher.overlap(b.value, x.frame.keys))
+    shunned = {*a.value, *(key for whole in a.value for key in _INCLUDES.get(whole, ()))}
+    if a.attribute == "diet" and shunned & {"#vegan", "#vegetarian"}:
+        return b.attribute == "does" and bool(set(b.value) & {"#meat", *_INCLUDES["#meat"]})
+    return (a.attribute, b.attribute) == ("avoids", "does") and matcher.overlap(list(shunned), b.value)
+
+
+def _ends(over: Claim, held: Claim, matcher: Matcher) -> bool:
+    # One can give up coffee and still love it.
+    if held.attribute in ("likes", "favourite") and over.attribute not in ("likes", "favourite"):
+        return False
+    if over.attribute in ("car", "phone") and over.value == ("#" + held.attribute,):
+        return True
+    if over.time == "past":
+        alike = over.attribute == held.attribute or {over.attribute, held.attribute} == {"does", "plays"}
+        return alike and matcher.same_value(over, held)
+    if over.attribute == "avoids" or held.attribute == "avoids":
+        return over.attribute == held.attribute and matcher.same_value(over, held)
+    related = relations.agree(over.attribute, held.attribute) or held.attribute not in ("home", "allergy", "speaks")
+    return related and (matcher.overlap(over.value, held.value) or matcher.same_value(over, held))
+
+
+def _denies(denial: Claim, held: Claim, matcher: Matcher) -> bool:
+    if denial.attribute in relations.YES_OR_NO:
+        return denial.attribute == held.attribute
+    liking = [claim.attribute in ("likes", "favourite") for claim in (denial, held)]
+    if not relations.agree(denial.attribute, held.attribute) or liking[0] != liking[1]:
+        return False
+    return matcher.same_value(denial, held) or denial.value == ("#" + held.attribute,)
+
+
+def _are_rivals(x: Side, y: Side, matcher: Matcher) -> bool:
+    a, b, attribute = x.claim, y.claim, x.claim.attribute
+    changed = x.frame.changed or y.frame.changed
+    if attribute != b.attribute:
+        return False
+    if attribute == "exists":
+        one_place = a.subject == b.subject in _ONE_NAME or {a.subject, b.subject} <= PARTNERS
+        two_names = bool(a.who and b.who) and set(a.who).isdisjoint(b.who)
+        two_counts = a.subject == b.subject and bool(a.value and b.value) and a.value != b.value
+        return (one_place and two_names) or two_counts
+    if not same_subject(a, b) or not matcher.equal(a.topic, b.topic) or _may_be_two_people(x, y):
+        return False
+    if attribute in ("age", "limit", "money"):
+        numbers = x.of_kind("number"), y.of_kind("number")
+        of_one_thing = attribute == "age" or bool(a.topic) or matcher.overlap(x.frame.keys, y.frame.keys)
+        return of_one_thing and _neither_within(*numbers)
+    if attribute == "birthday":
+        parts = [_date_parts(side) for side in (x, y)]
+        return any(parts[1].get(part, value) != value for part, value in parts[0].items())
+    if attribute in ("name", "nickname"):
+        return changed or _different_names(a.value, b.value)
+    if kind := _KIND_OF_RIVALS.get(attribute):
+        values = x.of_kind(kind), y.of_kind(kind)
+        return _neither_within(*values) and not any(values[0] | values[1] <= both for both in _COMPATIBLE)
+    if attribute == "lives_with" and "#alone" in a.value + b.value:
+        return True
+    if attribute in ("uses", "likes", "owns"):
+        return changed and any(x.of_kind(kind) and y.of_kind(kind) for kind in _SWITCHED_KINDS)
+    if attribute in relations.ONE_VALUE or (changed and attribute in relations.ONE_VALUE_IF_CHANGED):
+        return _different_things(x, y, matcher)
     return False
+
+
+def _different_things(x: Side, y: Side, matcher: Matcher) -> bool:
+    a, b, attribute = x.claim, y.claim, x.claim.attribute
+    changed = x.frame.changed or y.frame.changed
+    only_a, only_b = matcher.missing(a.value, b.value), matcher.missing(b.value, a.value)
+    if attribute == "favourite" and not a.topic:
+        return changed
+    if matcher.overlap(a.value, b.value):
+        return bool(only_a and only_b) and (changed or matcher.contrast(only_a, only_b))
+    if attribute == "home" and bool(x.of_kind("nation")) != bool(y.of_kind("nation")):
+        return False  # Lisbon is in Portugal.
+    if attribute != "favourite" and not changed and bool(x.of_kind("thing")) != bool(y.of_kind("thing")):
+        return False  # "A bank" may be Acme, and "a flat" may be in Lisbon.
+    if attribute == "job" and not changed and not _BROAD_JOBS.isdisjoint(a.value + b.value):
+        return False
+    if changed or matcher.contrast(only_a, only_b):
+        return True
+    if matcher.encoder is None:
+        return not matcher.across_languages
+    return matcher.closeness(a.words, b.words) < _RELATED_VALUES
 
 
 def _may_be_two_people(x: Side, y: Side) -> bool:
     """A son of 7 and a son of 12 are brothers, unless a name or a "now" says otherwise."""
-    a, b = x.frame, y.frame
-    if a.subject not in _SEVERAL or (a.who and b.who) or a.changed or b.changed or x.claim.attribute == "exists":
+    a, b = x.claim, y.claim
+    if a.subject not in _SEVERAL or (a.who and b.who) or x.frame.changed or y.frame.changed:
         return False
-    ages = [int(key) for side in (x, y) if side.claim.attribute == "age" for key in side.claim.value if key.isdecimal()]
+    ages = [int(key) for claim in (a, b) if claim.attribute == "age" for key in claim.value if key.isdecimal()]
     return len(ages) != 2 or abs(ages[0] - ages[1]) > 1
 
 
-def _sides(fact: Fact) -> list[Side]:
-    return [
-        Side(
-            _as_job(claim, fact.frame.changed and not fact.frame.names) if fact.category == "identity" else claim,
-            fact.frame,
-        )
-        for claim in fact.frame.claims
-    ]
+def _neither_within(one: set[str], other: set[str]) -> bool:
+    return not (one <= other or other <= one)
 
 
-def _as_job(claim: Claim, changed: bool) -> Claim:
-    """A trade that the table of concepts lacks still shows by its ending, or by "now": "I'm a farrier now"."""
-    unknown = claim.attribute == "role" and 0 < len(claim.value) < 3 and not any(map(kind_of, claim.value))
-    if unknown and (changed or any(key.endswith(_TRADE_ENDINGS) for key in claim.value)):
-        return Claim("job", claim.value, claim.positive)
-    return claim
+def _date_parts(side: Side) -> dict[str, str]:
+    keys = side.of_kind("number", "date")
+    return {"month" if kind_of(key) == "date" else "year" if len(key) == 4 else "day": key for key in sorted(keys)}
 
 
-def _household_conflict(a: Frame, b: Frame) -> bool:
-    """Conflicts between facts whose subjects may differ: no pets and a new dog, single and a wife."""
-    x, y = a.main, b.main
-    if not y.positive or not kind_of(b.subject):
+def _different_names(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
+    """Sam may be Samuel, and Ana Ruiz is Ana; but Daniel is not Daniela."""
+    if not one or not other:
         return False
-    if x.attribute == "exists" and not x.positive:
-        if a.subject == SELF:
-            return bool(set(x.value) & set(b.who))
-        return not a.who and (
-            b.subject in _INCLUDES.get(a.subject, ()) or (a.subject, kind_of(b.subject)) == ("#pet", "pet")
-        )
-    if b.subject not in _ONE_NAME or y.attribute != "exists" or not x.positive:
-        return False
-    if a.subject == SELF and x.attribute == "status" and b.subject in PARTNERS:
-        # Leaving Ana says nothing against being with Eva.
-        someone_else = bool(a.names and b.who) and not set(a.keys) & set(b.who)
-        return not someone_else and (
-            x.value == ("single",)
-            or (x.value in (("divorced",), ("separated",), ("widowed",)) and b.subject in _SPOUSES)
-        )
-    if x.attribute != "exists" or not a.who or not b.who or set(a.who) & set(b.who) or a.also or b.also:
-        return False
-    if a.subject == "#best friend":
-        return b.subject == a.subject and (a.changed or b.changed)
-    return a.subject == b.subject or {a.subject, b.subject} <= PARTNERS
-
-
-def _denies(denial: Side, holding: Side, matcher: Matcher) -> bool:
-    denied, held = denial.claim, holding.claim
-    attributes = {denied.attribute, held.attribute}
-    if denied.attribute == "exists":
-        # A death ends what someone is and does, and not what is told of them.
-        return denial.frame.subject != SELF and bool(held.attribute or not denial.frame.changed)
-    if denied.attribute.startswith("style."):
-        return len(attributes) == 1 and denied.value == held.value and not (denial.frame.also or holding.frame.also)
-    if denied.attribute in ("like", "prefer"):
-        opposed = len(attributes) == 1 or (
-            denied.attribute == "like" and held.attribute in ("favourite", "prefer", "team")
-        )
-        return opposed and matcher.equal(denied.value, held.value)
-    if attributes == {"consume"} and set(held.value) & _INCLUDES.get("".join(denied.value), set()):
-        return True
-    if (denied.attribute, denied.value) == ("employment", ("employed",)) and held.attribute == "employer":
-        return True
-    if denied.attribute == "any" or (denied.attribute in _OWNED | {"", "consume", "plays"} and denial.frame.changed):
-        return held.attribute in _ENDABLE and _ends(denied, holding, matcher)
-    if attributes == {""}:
-        return matcher.equal(denied.value, held.value)
-    if len(attributes) == 1 or attributes <= _OWNED or attributes == {"job", "role"}:
-        return matcher.equal(denied.topic, held.topic) and matcher.covers(held.value + _sort_of(held), denied.value)
-    return False
-
-
-def _ends(denied: Claim, holding: Side, matcher: Matcher) -> bool:
-    held = holding.claim
-    keys = holding.frame.keys + held.value + _sort_of(held)
-    # Selling the telly does not undo "I once won a quiz on the telly": what ended must be what the fact is about.
-    about = [key for key in held.value if key not in IMPLIED][: 1 if held.attribute in ("", "own", "any") else None]
-    about += [*holding.frame.names, *_sort_of(held), *held.topic]
-    if matcher.covers(keys, denied.value) and not all(kind_of(key) == "time" for key in denied.value):
-        return not about or matcher.overlap(about, denied.value)
-    # "I quit Acme after a row": what comes first is what ended, if the other fact is about just that.
-    head, tail = denied.value[: len(held.value)], denied.value[len(held.value) :]
-    if denied.attribute != "any" or not head or any(kind_of(key) in ("time", "place") for key in tail):
-        return False
-    names = [key for key in denied.value if key in matcher.names and kind_of(key) not in ("date", "nation")]
-    return matcher.equal(head, held.value) or (
-        held.attribute != "home" and bool(names) and matcher.covers(held.value, names)
-    )
-
-
-def _sort_of(claim: Claim) -> tuple[str, ...]:
-    return ("#" + claim.attribute,) if claim.attribute in ("car", "phone") else ()
-
-
-def _excludes(x: Side, y: Side) -> bool:
-    """A state that rules out a claim of another attribute."""
-    state, attribute = (x.claim.attribute, *x.claim.value), y.claim.attribute
-    if state == ("employment", "retired"):
-        return attribute in ("job", "employer") and not set(y.claim.value) & set(x.frame.keys)
-    if state == ("employment", "unemployed"):
-        return attribute == "employer" or (attribute == "job" and (x.frame.changed or y.frame.changed))
-    if state in (("diet", "#vegan"), ("diet", "#vegetarian")):
-        return attribute == "consume" and bool(set(y.claim.value) & _INCLUDES["#meat"])
-    return False
+    short, long = sorted((one[0], other[0]), key=len)
+    if short == long:
+        return _neither_within(set(one), set(other))
+    return not (long.startswith(short) and len(long) - len(short) > 1) and not set(one) & set(other)

@@ -1,78 +1,77 @@
-"""From messages to facts: split, read, classify, and keep what is durable."""
+"""From lines to facts: keep the person's own voice, let the reader mark it, and put each claim in words."""
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, islice
 
-import numpy as np
-
 from companions.language.encoder import Encoder
-from companions.language.facts.bar import CHATTY_MESSAGE, LONG_MESSAGE, LOOSE_CLAIMS, bar, hopeless
-from companions.language.facts.classifier import Sparse, get_classifier
-from companions.language.facts.clauses import Clause, named_relative, split_clauses
-from companions.language.facts.comparison import Verdict, judge
-from companions.language.facts.concepts import kind_of
-from companions.language.facts.features import sparse_features
-from companions.language.facts.frames import CATEGORIES, SELF, Fact, Frame
-from companions.language.facts.grammar import read, read_style
-from companions.language.facts.voice import MAX_SENTENCE
-from companions.language.facts.wording import Wording
+from companions.language.facts.claims import LONGEST_READ, fact_from
+from companions.language.facts.comparison import Verdict, covers, judge
+from companions.language.facts.frames import CATEGORIES, SELF, Fact
+from companions.language.facts.phrasing import own_clause, phrased
+from companions.language.facts.voice import own_words, speaker_of
+from companions.language.facts.weighing import weighed
+from companions.language.reader.heads import Mark
+from companions.language.reader.networks import Network, network_beside
+from companions.language.reader.passages import Turn, passages
+from companions.language.reader.reading import read
 from companions.language.secrets import holds_secret, looks_like_code
+from companions.language.sentences import sentences
+from companions.language.terms import fold
 
-MAX_ENCODED = 32
-"""The most clauses of one message that the encoder is asked about, and the most facts that it can yield."""
+FACTS_A_LINE = 32
 
-_WORTH_ENCODING = 0.08
-_WITHIN_REACH = 3.5
-"""The encoder seldom raises a clause's log-odds by more than this."""
-_SENSITIVE_DOUBT = 0.2
-_SENSITIVE_HINT = 0.02
-_SENSITIVE_KINDS = frozenset({"health", "faith", "private"})
-_ABOUT_OTHERS = frozenset({"status", "household", "siblings", "exists"})
+_HINT = 0.03
+"""From this confidence, a mark can bear out a known memory."""
+_FIRM = 0.95
+"""From this one, a bare value can replace a memory. A whole clause, or news of a change, needs no more than usual."""
+_LIKELY = 0.35
+"""In a text that is known to be a fact, this is enough."""
 _UNPROMOTABLE = ("relationship", "sensitive", "other")
+# A secret could be the value of any of these, and the first few have no other use for a code.
+_NO_CODES = frozenset({"style", "other", "name", "nickname"})
+_LOOSE = _NO_CODES | {"uses", "owns", "limit", "birthday", "phone", "money"}
 
 
-@dataclass(slots=True, eq=False)
-class _Candidate:
-    wording: Wording
-    frame: Frame
-    features: Sparse
-    odds: np.ndarray
-    vector: np.ndarray | None = None
+@dataclass(frozen=True)
+class Line:
+    """What the person wrote, and the lines before it. Those give it meaning, and are no evidence themselves."""
 
-    @property
-    def factness(self) -> float:
-        return float(self.odds[: len(CATEGORIES)].sum())
+    text: str
+    before: tuple[Turn, ...] = ()
 
     @property
-    def log_odds(self) -> float:
-        """Capped near 6, since certainty beyond that means nothing, and enough doubts must be able to outweigh it."""
-        return math.log((self.factness + 0.002) / (max(1 - self.factness, 0) + 0.002))
-
-
-@dataclass(slots=True)
-class _Message:
-    length: int
-    clauses: list[tuple[Clause, Wording]]
-    shortlist: dict[int, _Candidate]
-    """The clauses that are worth the encoder's time, by their position."""
-
-    def margin(self, position: int, candidate: _Candidate) -> float:
-        """By how much a clause clears its bar, in log-odds."""
-        clause, wording = self.clauses[position]
-        category, alone = _category(candidate), len(self.clauses) == 1
-        height = bar(clause, wording, candidate.frame, category, message_length=self.length, alone=alone)
-        return candidate.log_odds - height
+    def holds_secret(self) -> bool:
+        """A bare word is a secret if it answers a request for one."""
+        before = sentences(self.before[-1].text[-400:]) if self.before else []
+        asked = [sentence.rstrip(" ?") for sentence in before if sentence.endswith("?") or not holds_secret(sentence)]
+        return holds_secret(self.text) or any(holds_secret(f"{one}: {self.text[:200]}") for one in asked)
 
 
 def extract_facts(texts: Sequence[str], encoder: Encoder | None) -> list[list[Fact]]:
-    """The durable facts that each message states about its writer."""
-    messages = [_message(text) for text in texts]
-    _reconsider([candidate for message in messages for candidate in message.shortlist.values()], encoder)
-    kept = [list(islice(_kept(message), MAX_ENCODED)) for message in messages]
-    _reconsider([candidate for message in kept for candidate in message if candidate.vector is None], encoder)
-    return [_reconciled([_fact(candidate) for candidate in message], encoder) for message in kept]
+    """The durable facts that each message, read alone, states about its writer."""
+    return [[fact for fact in facts if fact.sure] for facts in read_lines([Line(text) for text in texts], encoder)]
+
+
+def read_lines(lines: Sequence[Line], encoder: Encoder | None, names: Collection[str] = ()) -> list[list[Fact]]:
+    """One fact for each claim, hints included. A line under a speaker's label counts if that is among `names`."""
+    network = network_beside(encoder)
+    marked = read([list(passages(own_words(line.text), line.before)) for line in lines], network)
+    known_names = {word for name in names for word in fold(name).split()}
+    found = []
+    for line, marks in zip(lines, marked, strict=True):
+        speaker = speaker_of(line.text)
+        own = not speaker or not known_names.isdisjoint(fold(speaker).split())
+        found.append(list(islice(_facts(line, marks if own else [], network), FACTS_A_LINE)))
+        known_names.update(own_names([fact for fact in found[-1] if fact.sure]))
+    vectors = iter(encoder.encode([f.text for facts in found for f in facts if f.sure]) if encoder else ())
+    found = [[replace(fact, vector=next(vectors, None)) if fact.sure else fact for fact in facts] for facts in found]
+    return [reconciled(facts, encoder) for facts in found]
+
+
+def own_names(facts: Sequence[Fact]) -> list[str]:
+    claims = (claim for fact in facts for claim in fact.frame.claims if claim.subject == SELF)
+    return [word for claim in claims if claim.attribute in ("name", "nickname") for word in claim.value]
 
 
 def describe(
@@ -87,114 +86,82 @@ def describe(
         raise ValueError(f"{len(texts)} texts need as many categories, not {len(given)}")
     if any(category is not None and category not in CATEGORIES for category in given):
         raise ValueError(f"a category must be one of: {', '.join(CATEGORIES)}")
-    candidates = [_candidate(Wording(text[:MAX_SENTENCE])) for text in texts]
-    _reconsider(candidates, encoder)
-    return [replace(_fact(c, category), text=text) for text, c, category in zip(texts, candidates, given, strict=True)]
+    # Someone may be waiting, and a frame that the small network made is read again later.
+    network = network_beside(encoder, wait=False)
+    marked = read([list(passages(text[:LONGEST_READ])) for text in texts], network, every_line=True)
+    # Other tools store facts with no subject, which the reader takes for no one's: "Likes tea".
+    unread = [number for number, marks in enumerate(marked) if not marks and texts[number][1:2].islower()]
+    with_subject = [list(passages(f"User {texts[n][0].lower()}{texts[n][1:LONGEST_READ]}")) for n in unread]
+    for number, marks in zip(unread, read(with_subject, network, every_line=True), strict=True):
+        marked[number] = [mark for mark in marks if mark.confidence >= _LIKELY and mark.value in texts[number]]
+    vectors = iter(encoder.encode(texts) if encoder else ())
+    facts = []
+    for text, marks, category in zip(texts, marked, given, strict=True):
+        claims = claims_among(marks, Line(text))
+        best = max((mark.confidence for mark in claims), default=0)
+        fact = fact_from(text, [mark for mark in claims if mark.confidence >= min(_LIKELY, best)], network.version)
+        if not category or (fact.category == "sensitive" and category not in _UNPROMOTABLE):
+            category = fact.category
+        facts.append(replace(fact, category=category, vector=next(vectors, None)))
+    return facts
 
 
-def _eligible(text: str) -> list[Clause]:
-    clauses = split_clauses(text)
-    if not holds_secret(text):
-        return clauses
-    # A secret's value may have been split from the words that announce it.
-    tainted = {index for index, clause in enumerate(clauses) if holds_secret(clause.text)}
-    return [
-        clause
-        for index, clause in enumerate(clauses)
-        if index not in tainted
-        and not any(map(looks_like_code, clause.text.split()))
-        and read(Wording(clause.text)).main.attribute not in LOOSE_CLAIMS
-    ]
+def with_current_frames(facts: Sequence[Fact], encoder: Encoder | None) -> list[Fact]:
+    """The same facts, with those read again that the first release or a lesser network has read."""
+    version = network_beside(encoder, wait=False).version
+    old = [fact for fact in facts if fact.frame.version < version]
+    frames = {
+        id(fact): replace(again.frame, listed=fact.frame.listed)
+        for fact, again in zip(old, describe([fact.text for fact in old], encoder) if old else [], strict=True)
+    }
+    return [replace(fact, frame=frames[id(fact)]) if id(fact) in frames else fact for fact in facts]
 
 
-def _candidate(wording: Wording) -> _Candidate:
-    frame = read(wording)
-    features = sparse_features(wording, frame)
-    return _Candidate(wording, frame, features, get_classifier().by_words([features])[0])
+def claims_among(marks: Sequence[Mark], line: Line) -> list[Mark]:
+    around = " ".join([*(turn.text for turn in line.before), line.text[:LONGEST_READ]])
+    answers = bool(line.before) and not line.before[-1].own and "?" in line.before[-1].text
+    return [weighed(mark, around, answers=answers) for mark in marks if not mark.is_request]
 
 
-def _message(text: str) -> _Message:
-    """Split a message and shortlist its clauses, going by their words alone."""
-    message = _Message(len(text), [(clause, Wording(clause.text)) for clause in _eligible(text)], {})
-    hopeful = []
-    for position, (clause, wording) in enumerate(message.clauses):
-        if hopeless(clause, wording, message_length=len(text)):
-            continue
-        candidate = _candidate(wording)
-        if candidate.factness < _WORTH_ENCODING or not _says_something(candidate.frame):
-            continue
-        if len(text) <= CHATTY_MESSAGE or message.margin(position, candidate) >= -_WITHIN_REACH:
-            hopeful.append((position, candidate))
-    message.shortlist.update(sorted(hopeful, key=lambda entry: -entry[1].factness)[:MAX_ENCODED])
-    return message
+def _facts(line: Line, marks: Sequence[Mark], network: Network) -> Iterator[Fact]:
+    claims = [mark for mark in claims_among(marks, line) if mark.confidence >= _HINT]
+    if claims and line.holds_secret:
+        claims = [mark for mark in claims if _is_clear_of_secrets(mark)]
+    stated = [mark for mark in claims if mark.confidence >= network.sure]
+    for mark in claims:
+        if mark.confidence < network.sure and mark.relation != "event":
+            # What lies ahead in a hint is mostly an occasion of something that holds already.
+            mark = replace(mark, flags=mark.flags - {"planned"})
+        text = phrased(mark, stated)
+        if text and not holds_secret(text) and not (mark.relation in _NO_CODES and looks_like_code(mark.value)):
+            text += "." if line.text.strip() == text + "." else ""
+            fact = fact_from(text, [mark], network.version, stated)
+            firm = mark.confidence >= _FIRM or fact.frame.changed or (text != fact.frame.plain and not fact.frame.past)
+            yield replace(fact, sure=mark.confidence >= network.sure, firm=firm)
 
 
-def _reconsider(candidates: list[_Candidate], encoder: Encoder | None) -> None:
-    """Give each candidate its vector, and better odds if the weights were trained for this encoder."""
-    if encoder is None or not candidates:
-        return
-    classifier = get_classifier()
-    vectors = encoder.encode([candidate.wording.text for candidate in candidates])
-    for candidate, vector in zip(candidates, vectors, strict=True):
-        candidate.vector = vector
-        if encoder.name == classifier.encoder_name:
-            candidate.odds = classifier.by_meaning([candidate.features], vector[None])[0]
+def _is_clear_of_secrets(mark: Mark) -> bool:
+    """A secret's value may stand apart from the words that announce it, so a bare value is not trusted."""
+    clause = own_clause(mark)
+    if not clause or mark.clause_confidence < 0.5 or mark.relation in _LOOSE:
+        return False
+    return not holds_secret(clause) and not any(map(looks_like_code, clause.split()))
 
 
-def _says_something(frame: Frame) -> bool:
-    return bool(frame.keys or frame.main.value or frame.subject != SELF or frame.main.attribute)
-
-
-def _kept(message: _Message) -> Iterator[_Candidate]:
-    for position, (_, wording) in enumerate(message.clauses):
-        candidate = message.shortlist.get(position)
-        if candidate and message.margin(position, candidate) >= 0:
-            yield candidate
-        elif message.length < LONG_MESSAGE and (relative := named_relative(wording)):
-            yield _candidate(Wording(relative))
-
-
-def _fact(candidate: _Candidate, given: str | None = None) -> Fact:
-    category = _category(candidate)
-    if given and (category != "sensitive" or given in _UNPROMOTABLE):
-        category = given
-    frame = read_style(candidate.wording, candidate.frame) if category == "style" else candidate.frame
-    return Fact(candidate.wording.text, category, frame, candidate.vector)
-
-
-def _category(candidate: _Candidate) -> str:
-    odds = dict(zip(CATEGORIES, candidate.odds / max(candidate.factness, 1e-12), strict=False))
-    frame = candidate.frame
-    idiom = candidate.wording.search("figurative")  # "baking is my therapy"
-    literal = [key for key in candidate.wording.keys if not (idiom and key.end == idiom.end())]
-    names_something_private = any(kind_of(key.key) in _SENSITIVE_KINDS for key in literal)
-    names_something_private |= bool(candidate.wording.search("private")) and odds["sensitive"] >= _SENSITIVE_HINT
-    # A nurse on a cancer ward is not a patient.
-    if names_something_private and frame.main.attribute not in ("job", "employer", "study"):
-        return "sensitive"
-    if odds["sensitive"] >= _SENSITIVE_DOUBT and frame.main.attribute in LOOSE_CLAIMS | {"like", "team", "plays"}:
-        return "sensitive"
-    mentions_others = frame.subject != SELF or any(kind_of(key) == "kin" for key in frame.keys)
-    if not mentions_others and frame.main.attribute not in LOOSE_CLAIMS | _ABOUT_OTHERS:
-        del odds["relationship"]  # "User lives in Graz" sounds like someone else
-    best = max(odds, key=odds.__getitem__)
-    if kind_of(frame.subject) in ("kin", "pet") or (frame.subject != SELF and best not in _UNPROMOTABLE):
-        return "sensitive" if best == "sensitive" else "relationship"
-    return best
-
-
-def _reconciled(facts: list[Fact], encoder: Encoder | None) -> list[Fact]:
-    """Make the facts of one message agree: drop repeats and what it corrects, and let rivals stand side by side."""
-    dropped: set[int] = set()
+def reconciled(facts: Sequence[Fact], encoder: Encoder | None) -> list[Fact]:
+    """Makes the facts of one line agree: drops repeats and what it corrects, and lets rivals stand side by side."""
+    kept = dict(enumerate(sorted(facts, key=lambda fact: not fact.sure)))
     for first, second in combinations(range(len(facts)), 2):
-        if first in dropped or second in dropped:
+        if first not in kept or second not in kept:
             continue
-        [verdict] = judge(facts[second], [facts[first]], encoder)
-        if verdict is Verdict.SAME:
-            dropped.add(second)
-        elif verdict is Verdict.REPLACES and facts[first].frame.changed != facts[second].frame.changed:
-            dropped.add(first if facts[second].frame.changed else second)
+        one, other = kept[first], kept[second]
+        [verdict] = judge(other, [one], encoder)
+        if verdict is Verdict.SAME or covers(one, other) or (verdict is Verdict.REPLACES and not other.sure):
+            del kept[second]
+        elif other.sure and covers(other, one):
+            del kept[first]
+        elif verdict is Verdict.REPLACES and one.frame.changed != other.frame.changed:
+            del kept[first if other.frame.changed else second]
         elif verdict is Verdict.REPLACES:
-            for index in (first, second):
-                facts[index] = replace(facts[index], frame=replace(facts[index].frame, listed=True))
-    return [fact for index, fact in enumerate(facts) if index not in dropped]
+            kept |= {n: replace(kept[n], frame=replace(kept[n].frame, listed=True)) for n in (first, second)}
+    return list(kept.values())

@@ -1,61 +1,48 @@
-"""Load a language's grammar from data/<code>.toml.
+"""Loads what extraction knows of each language from data/<code>.toml.
 
-Patterns run on a `Wording`: lowercase words without accents or apostrophes, one space apart, with `spellings`
-applied. They match whole words, and line breaks in them are ignored. `{name}` stands for a macro or another pattern,
-and `{v}` for the value of a claim.
+`patterns` run on a `Wording`: lowercase words without accents or apostrophes, one space apart, with `spellings`
+applied. They match whole words, and line breaks in them are ignored.
 
-A claim rule is `[head, pattern]`, and its head reads `[-|!]attribute[=value][?kind,...]`: "-" denies the value, "!"
-says that it has ended, "=" fixes it, and "?" demands a word of that kind in it (a section of concepts.txt, "name", or
-"unknown" for a rare word that may be a name).
-The group `topic` holds what a favourite is of, and `old` a value that was left behind.
+A key of `sentences` reads `[their] relation [not] [past|ended|planned] [~ pattern]`. The first whose pattern fits the
+start of the value is used. `{}` stands for the value, and `{of}` for whom or what the claim is about.
 """
 
 import re
 import tomllib
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache
-from itertools import count
 
 from companions.language.facts.concepts import DATA, LANGUAGES, phrases
-from companions.language.terms import stems
+from companions.language.lexicon import LEXICONS
+from companions.language.terms import fold, stems
 
-_HEAD = re.compile(r"([-!]?)(\w+)(?:=(\w+))?(?:\?([\w,]+))?")
-
-
-@dataclass(frozen=True, slots=True)
-class Rule:
-    attribute: str
-    pattern: re.Pattern[str]
-    value: str | None
-    needs: frozenset[str]
-    denies: bool
-    ends: bool
+_SAMPLE = 400
+_AROUND = 2.0
+"""All that is around a text has at most this many votes."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Language:
     code: str
-    copula: str
     endings: tuple[str, ...]
+    """Of words that are likely to be of this language."""
     units: dict[str, int]
     fillers: frozenset[str]
+    claim_words: frozenset[str]
+    common_words: frozenset[str]
     common: frozenset[str]
-    """As stems."""
+    """The stems of those and of the fillers."""
     spellings: dict[str, str]
     concepts: dict[str, str]
     phrase_starts: frozenset[str]
-    vocabulary: frozenset[str]
     patterns: dict[str, re.Pattern[str]]
-    rules: tuple[Rule, ...]
-    style: tuple[Rule, ...]
+    sentences: dict[str, list[tuple[str, str]]]
+    contractions: list[tuple[re.Pattern[str], str]]
 
-
-def group(match: re.Match[str], name: str) -> tuple[int, int] | None:
-    """The span of a named group, which a pattern may hold once in each of its branches."""
-    for numbered, text in match.groupdict().items():
-        if text is not None and numbered.rpartition("_")[0] == name:
-            return match.span(numbered)
-    return None
+    def sentence(self, name: str, value: str) -> str:
+        """The template, or "" if there is none."""
+        return next((text for start, text in self.sentences.get(name, ()) if re.match(start, fold(value))), "")
 
 
 @cache
@@ -65,40 +52,60 @@ def languages() -> dict[str, Language]:
 
 def _load(code: str) -> Language:
     data = tomllib.loads((DATA / f"{code}.toml").read_text(encoding="utf-8"))
-    claims = data["claims"]
-    sources = data["patterns"] | {"naming": claims["naming"], "refusal": claims["refusal"]}
-    macros = {name: f"(?:{source})" for name, source in (sources | data["macros"]).items()} | {"v": "(?P<v>.+)"}
-
-    def compiled(source: str) -> re.Pattern[str]:
-        for _ in range(3):
-            source = re.sub(r"\{([a-z_]+)\}", lambda name: macros[name[1]], source)
-        numbers = count()
-        source = re.sub(r"\(\?P<(\w+)>", lambda name: f"(?P<{name[1]}_{next(numbers)}>", source.replace("\n", ""))
-        return re.compile(rf"(?<![^ ])(?:{source})(?:(?![^ ])|(?<![^ ]))")
-
-    def rule(head: str, source: str) -> Rule:
-        parts = _HEAD.fullmatch(head)
-        if not parts:
-            raise ValueError(f"{code}.toml: {head!r} is not the head of a rule")
-        sign, attribute, value, needs = parts.groups()
-        return Rule(
-            attribute, compiled(source), value, frozenset(needs.split(",") if needs else ()), bool(sign), sign == "!"
-        )
-
+    sentences: dict[str, list[tuple[str, str]]] = {}
+    for key, text in data["sentences"].items():
+        name, _, start = key.partition(" ~ ")
+        sentences.setdefault(name, []).append((start, text))
     concepts = phrases(code)
-    wording = " ".join([*macros.values(), *(source for _, source in claims["rules"] + claims["style"]), *concepts])
     return Language(
         code=code,
-        copula=data["copula"],
         endings=tuple(data["endings"].split()),
         units=data["units"],
         fillers=frozenset(data["fillers"].split()),
+        claim_words=frozenset(data["claim_words"].split()),
+        common_words=frozenset(data["common"].split()),
         common=frozenset(stems(data["common"] + data["fillers"])),
         spellings=data["spellings"],
         concepts=concepts,
         phrase_starts=frozenset(phrase.split()[0] for phrase in concepts if " " in phrase),
-        vocabulary=frozenset(re.findall("[a-z]{3,}", wording)) | {word for word in data["spellings"] if len(word) > 1},
-        patterns={name: compiled(source) for name, source in sources.items()},
-        rules=tuple(rule(*entry) for entry in claims["rules"]),
-        style=tuple(rule(*entry) for entry in claims["style"]),
+        patterns={name: _whole_words(source.replace("\n", "")) for name, source in data["patterns"].items()},
+        sentences=sentences,
+        contractions=[(re.compile(source, re.IGNORECASE), text) for source, text in data["contractions"].items()],
     )
+
+
+def _whole_words(source: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<![^ ])(?:{source})(?:(?![^ ])|(?<![^ ]))")
+
+
+def language_of(text: str, around: str = "") -> str:
+    """A clause is often too short for stop words to tell, so every known word has a vote, as do those `around`."""
+    near, far = _tally(text[:_SAMPLE]), _tally(around[-_SAMPLE:])
+    weight = _AROUND / max(sum(far.values()), _AROUND)
+    return max(LANGUAGES, key=lambda code: near[code] + weight * far[code])
+
+
+def _tally(text: str) -> dict[str, float]:
+    totals: dict[str, float] = defaultdict(float)
+    for word in re.finditer(r"[^\W\d_]+", text):
+        plain = fold(word[0])
+        votes = _votes().get(plain) or {code: 0.4 for code, one in languages().items() if plain.endswith(one.endings)}
+        may_be_name = word.start() and word[0].istitle() and len(plain) > 1
+        for code, vote in votes.items():
+            totals[code] += vote * (0.4 if may_be_name else 1)
+    for code, lexicon in LEXICONS.items():
+        totals[code] += any(letter in text for letter in lexicon.letters) + 0.3 * (code != "en" and "é" in text)
+    return totals
+
+
+@cache
+def _votes() -> dict[str, dict[str, float]]:
+    votes: dict[str, dict[str, float]] = defaultdict(dict)
+    for code, language in languages().items():
+        built = (fold(text.replace("{of}", "")) for options in language.sentences.values() for _, text in options)
+        known = re.findall("[a-z]{3,}", " ".join([*language.concepts, *language.spellings, *built]))
+        for word in [*known, *language.claim_words, *language.common_words]:
+            votes[word][code] = 1.0
+        for word in [*language.fillers, *LEXICONS[code].stop_words.split()]:
+            votes[word][code] = 1.5
+    return {word: {code: vote / len(voters) for code, vote in voters.items()} for word, voters in votes.items()}

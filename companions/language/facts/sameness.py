@@ -1,95 +1,66 @@
-"""When two facts say the same thing. A wrong merge fakes a consensus, so anything that tells them apart wins."""
+"""When one claim tells what another does. A wrong merge fakes a consensus, so anything that tells them apart wins."""
 
+from companions.language.facts import relations
 from companions.language.facts.concepts import kind_of
-from companions.language.facts.frames import PARTNERS, SELF, Claim, Frame
+from companions.language.facts.frames import Claim
 from companions.language.facts.values import Matcher
 
-# Attributes that are worded differently and mean the same when their values do.
-_FAMILIES = {
-    "plays": "does", "consume": "does", "use": "does", "any": "does", "switch": "does", "system": "does",
-    "role": "job", "car": "own", "phone": "own", "nickname": "name", "prefer": "like", "team": "like",
-    "project": "", "dwelling": "",
-}  # fmt: skip
-# Their value says it all: whatever else the clause holds is colour.
-_COMPLETE = frozenset({
-    "name", "age", "home", "origin", "job", "diet", "employment", "allergy", "speaks", "faith", "favourite",
-    "birthday", "study", "tenure",
+PARTNERS = frozenset({"#wife", "#husband", "#partner", "#girlfriend", "#boyfriend", "#fiance"})
+# One has so many of these that two unnamed ones are probably two people.
+ACQUAINTANCES = frozenset({"#friend", "#colleague", "#cousin", "#neighbour", "#niece", "#nephew", "#aunt", "#uncle"})
+
+# A longer value of these only says more about the same thing: a Toyota Corolla is a Corolla. Olive oil is no olive.
+_NARROWED_BY_MORE_WORDS = frozenset({
+    "name", "home", "origin", "job", "employer", "team", "school", "studies", "project", "car", "phone", "health",
+    "learning", "does", "plays", "birthday", "schedule", "limit", "diet", "workplace", "event", "wants", "visited",
 })  # fmt: skip
-# Verbs that go without saying once their object is there: "writing a novel" is "working on a novel".
-IMPLIED = frozenset({"#writing", "#building", "#buy", "#training", "#running", "#work", "#answer", "#launching"})
 
 
-def say_the_same(a: Frame, b: Frame, matcher: Matcher) -> bool:
-    """For two frames about the same subject."""
-    if not a.claims or not b.claims:
+def same_subject(a: Claim, b: Claim) -> bool:
+    if a.who and b.who:
+        related = a.subject == b.subject or kind_of(a.subject) == kind_of(b.subject) == "pet"
+        related |= {a.subject, b.subject} <= PARTNERS or {a.subject, b.subject} == {"#friend", "#best friend"}
+        return related and (set(a.who) <= set(b.who) or set(b.who) <= set(a.who))
+    if a.subject != b.subject:
+        return a.subject in b.who or b.subject in a.who
+    return a.subject not in ACQUAINTANCES or not (a.who or b.who)
+
+
+def same_claim(a: Claim, b: Claim, matcher: Matcher) -> bool:
+    if not _may_agree(a, b, matcher):
         return False
-    pairs = [[_same_claim(x, y, a, b, matcher) for y in _stated(b)] for x in _stated(a)]
-    return all(map(any, pairs)) and all(map(any, zip(*pairs, strict=True)))
+    if a.attribute == "exists":
+        return bool(a.who) == bool(b.who) and a.value == b.value
+    return a.value == b.value or matcher.same_value(a, b) or is_narrower(a, b, matcher) or is_narrower(b, a, matcher)
 
 
-def same_partner(a: Frame, b: Frame) -> bool:
-    """One fact with two subjects: "I'm married to Raúl" and "Raúl is my husband"."""
-    if a.subject != SELF or a.main.attribute != "status" or b.subject not in PARTNERS or b.main.attribute != "exists":
+def implies(whole: Claim, part: Claim, matcher: Matcher) -> bool:
+    """Whoever heard the first has heard the second: "my sister Ana is a vet" tells of a sister."""
+    if same_claim(whole, part, matcher):
+        return True
+    only_exists = part.attribute == "exists" and part.positive and part.time == "now" and not part.value
+    there = whole.time == "now" and (whole.positive or whole.attribute != "exists")
+    return only_exists and there and whole.subject == part.subject and set(part.who) <= set(whole.who)
+
+
+def is_narrower(fuller: Claim, plainer: Claim, matcher: Matcher) -> bool:
+    if not {fuller.attribute, plainer.attribute} <= _NARROWED_BY_MORE_WORDS | {"nickname"} or not plainer.value:
         return False
-    status = {"#wife": "married", "#husband": "married", "#fiance": "engaged"}.get(b.subject, "dating")
-    return a.main == Claim("status", (status,)) and b.main.positive and a.keys == b.who
-
-
-def family_of(claim: Claim) -> str:
-    return _FAMILIES.get(claim.attribute, claim.attribute)
-
-
-def _stated(frame: Frame) -> list[Claim]:
-    """The claims, less the value that a move left behind."""
-    return [frame.main, *(claim for claim in frame.claims[1:] if claim.attribute != "any")]
-
-
-def _same_claim(x: Claim, y: Claim, a: Frame, b: Frame, matcher: Matcher) -> bool:
-    family = family_of(x)
-    if x.positive != y.positive or family != family_of(y):
+    more = matcher.missing(fuller.value, plainer.value)
+    if not more or matcher.missing(plainer.value, fuller.value):
         return False
-    if not matcher.equal(x.topic, y.topic):
-        return False
-    if family == "name":
-        return x.value == y.value
-    only_a, only_b = differences(a, b, matcher)
-    if family == "exists":
-        counts = {claim.value or ("1",) for claim in (x, y)}
-        return len(counts) == 1 and bool(a.who) == bool(b.who) and not (only_a and only_b and not a.who)
-    if family.startswith("style."):
-        return x.value == y.value and a.also == b.also and not (a.also and only_a and only_b)
-    if not x.value or not y.value:
-        return False
-    if not (matcher.equal(x.value, y.value) or _one_is_fuller(x, y, matcher)):
-        return False
-    if family == "status":
-        return not any(key in matcher.names for key in only_a + only_b)
-    return family in _COMPLETE or not (only_a and only_b and matcher.contrast(only_a, only_b))
+    # "Nurse and pilot" is two jobs, "Monday and Friday" two days, and "York" is not "New York".
+    kinds = {kind_of(key) for key in plainer.value} - {"", "place", "carmake", "device", "date"}
+    return not any(kind_of(key) in kinds for key in more)
 
 
-def _one_is_fuller(x: Claim, y: Claim, matcher: Matcher) -> bool:
-    """A Corolla is a Toyota Corolla and a nurse a registered nurse, but olives are not olive oil."""
-    extras = matcher.missing(x.value, y.value), matcher.missing(y.value, x.value)
-    if not matcher.overlap(x.value, y.value):
+def _may_agree(a: Claim, b: Claim, matcher: Matcher) -> bool:
+    over = {"past", "ended"}
+    if a.positive != b.positive or not (a.time == b.time or {a.time, b.time} == over):
         return False
-    extra = extras[0] + extras[1]
-    attributes = {x.attribute, y.attribute}
-    if attributes <= {"", "project"}:
-        return not all(extras) and set(extra) <= IMPLIED
-    if all(extras):
+    if not relations.agree(a.attribute, b.attribute) or not same_subject(a, b):
         return False
-    if attributes & {"car", "phone"}:
-        return all(kind_of(key) in ("carmake", "device", "colour") or key in matcher.names for key in extra)
-    if attributes == {"job"}:
-        return not any(kind_of(key) == "job" for key in extra)
-    if attributes == {"condition"}:
-        return not any(kind_of(key) in ("health", "private", "number") or key in matcher.names for key in extra)
-    if attributes <= {"employer", "team"}:
-        return len(extra) == 1 and extra[0] in matcher.names
-    if attributes <= {"consume", "plays", "use"} and x.positive:
-        return all(kind_of(key) == "time" for key in extra)
-    return attributes == {"measure"} and not any(kind_of(key) == "number" for key in extra)
-
-
-def differences(a: Frame, b: Frame, matcher: Matcher) -> tuple[list[str], list[str]]:
-    return matcher.missing(a.keys, b.all_keys), matcher.missing(b.keys, a.all_keys)
+    # Disliking the piano is not the same as not playing it.
+    if not a.positive and a.attribute != b.attribute and "likes" in (a.attribute, b.attribute):
+        return False
+    return not (a.topic and b.topic) or matcher.overlap(a.topic, b.topic) or matcher.equal(a.topic, b.topic)

@@ -2,23 +2,21 @@
 
 from itertools import pairwise
 
+from companions.language.facts.claims import LONGEST_READ, PRIVATE_KINDS
 from companions.language.facts.concepts import kind_of
 from companions.language.facts.frames import Fact, Frame
 from companions.language.facts.language import languages
-from companions.language.facts.sameness import IMPLIED
 from companions.language.facts.wording import Key, Wording
 from companions.language.terms import Term, content_terms, stems
 
 # Words of these kinds turn up in any conversation, so they betray a fact only together with the rest of it.
 _EVERYDAY_KINDS = frozenset({"kin", "pet", "thing", "time", "date", "colour", "number", "role"})
-_PRIVATE_KINDS = frozenset({"health", "faith", "private"})
 _TRANSLATED_KINDS = frozenset({"place", "health", "faith"})
-_LONGEST_TEXT = 2000
 
 
 def telltales(fact: Fact) -> list[frozenset[str]]:
     """Sets of stems. A line gives the fact away if its `terms.stems()` include all the stems of any one set."""
-    text = fact.text[:_LONGEST_TEXT]
+    text = fact.text[:LONGEST_READ]
     terms = content_terms(text) or content_terms(fact.text)
     wording = Wording(text, languages().get(fact.frame.language))
     spans = [(key, _stems_of(key, wording, terms)) for key in wording.keys]
@@ -40,22 +38,21 @@ def _stems_of(key: Key, wording: Wording, terms: list[Term]) -> frozenset[str]:
 
 
 def _is_said(key: Key, wording: Wording, frame: Frame) -> bool:
-    keys = frame.all_keys + tuple(value for claim in frame.claims for value in claim.value)
-    known = key.key in keys or wording.spelt(key) in keys
-    return known or key.is_name or not frame.claims or kind_of(key.key) in _PRIVATE_KINDS
+    known = key.key in frame.all_keys or wording.spelt(key) in frame.all_keys
+    return known or key.is_name or not frame.claims or kind_of(key.key) in PRIVATE_KINDS
 
 
 def _stands_out(key: Key, own: frozenset[str], wording: Wording, frame: Frame) -> bool:
     """A name, a private matter, the one value of a claim, or a rare word."""
     kind, word = kind_of(key.key), wording.spelt(key)
     if word in frame.who:
-        return not wording.match("qualifier", key.start)
+        return not wording.match("rank", key.start)
     sole_value = any(claim.attribute and claim.value in ((key.key,), (word,)) for claim in frame.claims)
     if kind in _EVERYDAY_KINDS:
         return sole_value and frame.main.attribute != "exists"
-    if key.is_name or kind in _PRIVATE_KINDS or sole_value:
+    if key.is_name or kind in PRIVATE_KINDS or sole_value:
         return True
-    return key.key not in IMPLIED and not own <= wording.language.common
+    return not own <= wording.language.common
 
 
 def _translations(key: Key) -> list[frozenset[str]]:

@@ -1,4 +1,4 @@
-"""Find the sentences of a message that the person says in their own voice, and in earnest."""
+"""Finds the part of a message that the person says in their own voice, and in earnest."""
 
 import re
 from collections.abc import Iterator
@@ -23,10 +23,38 @@ _ABBREVIATION = re.compile(
 _NOT_PROSE = re.compile(r"[{}]|=>|==|\w\(\)|</|\w = |^\W*(?:#|//|--) |^\s*\d\d:\d\d:\d\d")
 _TURN = re.compile(r"^[A-Z][\w .]{1,20}: \S", re.MULTILINE)
 _TITLE_WORDS = 5
+# What another tool put around or before the person's words: a tagged block, a gateway's time stamp.
+_TAGGED = re.compile(r"<([a-z][\w-]{2,40})(?: [^<>]{0,200})?>.*?(?:</\1>|\Z)", re.DOTALL | re.IGNORECASE)
+_STAMP = re.compile(r"^\s*\[[^\[\]\n]{0,60}\d:\d\d[^\[\]\n]{0,30}\]", re.MULTILINE)
+_SPEAKER = re.compile(r"\s*\[([^\[\]\n]{1,40})\]:")
+_BLANK_LINE = re.compile(r"\n[ \t\r]*\n")
+_SHORT_INSTRUCTION = 12
 
 
-def own_sentences(message: str) -> list[Wording]:
-    """The sentences left without code, quotations, pasted text, role-play, suppositions and jokes."""
+def speaker_of(message: str) -> str:
+    """The name in a label such as "[Ana]:", which clients put before each line of a shared room."""
+    label = _SPEAKER.match(_STAMP.sub("", message[:300]))
+    return label[1] if label else ""
+
+
+def unwrapped(message: str) -> str:
+    return _STAMP.sub("", _TAGGED.sub("\n", message))
+
+
+def own_words(message: str) -> str:
+    """What is left without wrappers, code, quotations, pasted text, role-play, suppositions and jokes."""
+    text = unwrapped(message)
+    if label := _SPEAKER.match(text):
+        # Whatever follows the next label is someone else's.
+        text = re.split(r"\n\[[^\[\]\n]{1,40}\]:", text[label.end() :], maxsplit=1)[0]
+    opening, *pasted = _BLANK_LINE.split(text.strip(), maxsplit=1)
+    if pasted and len(opening.split()) <= _SHORT_INSTRUCTION and Wording(opening).search("pasted"):
+        text = opening
+    sentences = [sentence.text.strip() for sentence in _own_sentences(text)]
+    return "".join(sentence + (" " if sentence[-1] in ".!?…" else "\n") for sentence in sentences).strip()
+
+
+def _own_sentences(message: str) -> list[Wording]:
     if _ACTION.search(message) or _is_transcript(message):
         return []
     texts = list(_sentences(_QUOTED.sub(_keep_title, _CODE.sub("\n", message))))

@@ -1,4 +1,4 @@
-"""A text as the grammar sees it: plain words, each of which remembers where it was typed."""
+"""A text as the rules see it: plain words, each of which remembers where it was typed."""
 
 import re
 from bisect import bisect_left
@@ -7,7 +7,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from companions.language.facts.concepts import kind_of
-from companions.language.facts.language import Language, languages
+from companions.language.facts.language import Language, language_of, languages
 from companions.language.terms import fold
 
 # Brackets, dashes and emoji part clauses as commas do.
@@ -39,7 +39,7 @@ class Wording:
     def __init__(self, text: str, language: Language | None = None) -> None:
         typed = [Word("," if match["pause"] else _plain(match[0]), *match.span()) for match in _TOKEN.finditer(text)]
         self.text = text
-        self.language = language or _guess(typed, text)
+        self.language = language or languages()[language_of(text)]
         self.words = _respell([word for word in typed if word.plain], self.language)
         self.plain = " ".join(word.plain for word in self.words)
         self.offsets = list(accumulate((len(word.plain) + 1 for word in self.words), initial=0))
@@ -54,30 +54,9 @@ class Wording:
         """The number of the first word that starts at or after a position in `plain`."""
         return bisect_left(self.offsets, position)
 
-    def typed(self, start: int, end: int | None = None) -> str:
-        """What was typed for the words in a span of `plain`; with no end, all the rest."""
-        first = self.index(start)
-        if first >= len(self.words):
-            return ""
-        return self.text[self.words[first].start : None if end is None else self.words[self.index(end) - 1].end]
-
     def spelt(self, key: Key) -> str:
         """A key's own words. A name is not translated: a dog called Olive is not one called Aceituna."""
         return self.plain[key.start : key.end]
-
-    def shortened(self, span: tuple[int, int]) -> tuple[int, int]:
-        """A value without the circumstances that follow it: "Leeds | with my sister"."""
-        keys = self.keys_in(*span)
-        position = keys[0].end if keys else span[1]
-        while end := self.search("value_end", position, span[1]):
-            inside = next((key for key in keys if key.start <= end.start() < key.end), None)
-            if not inside:
-                return span[0], end.start()
-            position = inside.end
-        return span
-
-    def keys_in(self, start: int, end: int) -> list[Key]:
-        return [key for key in self.keys if start <= key.start < end]
 
     @cached_property
     def keys(self) -> list[Key]:
@@ -85,7 +64,7 @@ class Wording:
         while index < len(self.words):
             key, length = self._concept_at(index)
             word = self.words[index].plain
-            is_name = index > 0 and self.is_capitalised(index)
+            is_name = index > 0 and self._is_capitalised(index)
             if not key and word not in ",:" and (word not in self.language.fillers or (is_name and len(word) > 2)):
                 key = word
             if key:
@@ -93,7 +72,7 @@ class Wording:
             index += length
         return keys
 
-    def is_capitalised(self, index: int) -> bool:
+    def _is_capitalised(self, index: int) -> bool:
         word = self.words[index]
         if index and self.words[index - 1].start == word.start:
             return False  # the second half of "I've"
@@ -161,29 +140,3 @@ def _borrowed() -> dict[str, str]:
         for word, key in language.concepts.items()
         if kind_of(key) in _BORROWED_KINDS and len(word) > 5
     }
-
-
-@cache
-def _votes() -> dict[str, dict[str, float]]:
-    votes: dict[str, dict[str, float]] = {}
-    for code, language in languages().items():
-        for word in language.vocabulary | language.fillers:
-            votes.setdefault(word, {})[code] = 1.5 if word in language.fillers else 1.0
-    return {word: {code: vote / len(voters) for code, vote in voters.items()} for word, voters in votes.items()}
-
-
-def _votes_by_ending(word: str) -> dict[str, float]:
-    return {code: 0.4 for code, language in languages().items() if word.endswith(language.endings)}
-
-
-def _guess(words: list[Word], text: str) -> Language:
-    """Clauses are often too short for stop words to tell, so every word that a grammar knows has a vote."""
-    totals = {"en": 0.01, "es": 0.0, "fr": 0.0}
-    for word in words[:60]:
-        weight = 0.4 if word.start and text[word.start].isupper() and len(word.plain) > 1 else 1.0
-        for code, vote in (_votes().get(word.plain) or _votes_by_ending(word.plain)).items():
-            totals[code] += vote * weight
-    if not text.isascii():
-        totals["es"] += any(letter in text for letter in "ñáíóú¿¡") + 0.3 * ("é" in text)
-        totals["fr"] += any(letter in text for letter in "èêàçùâîôœ") + 0.4 * ("é" in text)
-    return languages()[max(totals, key=totals.__getitem__)]

@@ -2,48 +2,36 @@
 
 import json
 import shutil
-import struct
+from collections import ChainMap
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from ctranslate2.specs import common_spec, transformer_spec
 
-from companions.language.neural.store import ModelError
+from companions.language.neural.store import BASE_MODEL, ModelError
+from companions.language.neural.weights import Weights, is_base_model
 
-_DTYPES = {"F32": np.float32, "F16": np.float16}
 _ACTIVATIONS = {"gelu": common_spec.Activation.GELU, "relu": common_spec.Activation.RELU}
 
 
-class _Weights:
-    """The tensors of a safetensors file, by their names without the architecture's prefix."""
-
-    def __init__(self, path: Path) -> None:
-        with path.open("rb") as file:
-            (size,) = struct.unpack("<Q", file.read(8))
-            header = json.loads(file.read(size))
-        self._entries = {name.removeprefix("roberta.").removeprefix("bert."): at for name, at in header.items()}
-        self._data = np.memmap(path, mode="r", offset=8 + size)
-
-    def __contains__(self, name: str) -> bool:
-        return name in self._entries
-
-    def __getitem__(self, name: str) -> np.ndarray:
-        entry = self._entries[name]
-        if entry["dtype"] not in _DTYPES:
-            raise ModelError(f"weights of type {entry['dtype']} are not supported")
-        start, end = entry["data_offsets"]
-        return np.array(self._data[start:end].view(_DTYPES[entry["dtype"]]), np.float32).reshape(entry["shape"])
-
-
-def convert(original: Path, target: Path) -> None:
+def convert(original: Path, target: Path, tuning: Path | None = None) -> None:
+    """The weights in `tuning` replace the checkpoint's own, and the layers above them are left out."""
     for needed in ("config.json", "model.safetensors", "tokenizer.json"):
         if not (original / needed).is_file():
             raise ModelError(f"it has no {needed}")
     config = _read(original / "config.json")
     if config.get("model_type") not in ("bert", "xlm-roberta") or config.get("hidden_act") not in _ACTIVATIONS:
         raise ModelError("only BERT and XLM-RoBERTa models are supported")
-    weights = _Weights(original / "model.safetensors")
+    files: list[Any] = [Weights(path) for path in (tuning, original / "model.safetensors") if path]
+    weights = ChainMap(*files)
+    if tuning:
+        if not is_base_model(str(original)):
+            raise ModelError(f"it is not {BASE_MODEL}")
+        config["num_hidden_layers"] = 1 + max(
+            int(name.split(".")[2]) for name in files[0] if name.startswith("encoder.")
+        )
 
     spec = transformer_spec.TransformerEncoderModelSpec(_encoder_spec(config, weights))
     spec.config.layer_norm_epsilon = config["layer_norm_eps"]
@@ -57,10 +45,11 @@ def convert(original: Path, target: Path) -> None:
     _copy_tokenizer(original, target)
     _save_head(weights, target)
     positions = len(spec.encoder.position_encodings.encodings.numpy())
+    pooling = _read(original / "1_Pooling" / "config.json")
     description = {
         "dimensions": config["hidden_size"],
         "max_tokens": min(positions, _read(original / "sentence_bert_config.json").get("max_seq_length", positions)),
-        "first_token_pooling": bool(_read(original / "1_Pooling" / "config.json").get("pooling_mode_cls_token")),
+        "first_token_pooling": bool(pooling.get("pooling_mode_cls_token")) or pooling.get("pooling_mode") == "cls",
         "token_types": config["type_vocab_size"],
     }
     (target / "description.json").write_text(json.dumps(description))
@@ -70,7 +59,7 @@ def _read(path: Path) -> dict[str, Any]:
     return json.loads(path.read_text(encoding="utf-8")) if path.is_file() else {}
 
 
-def _encoder_spec(config: dict[str, Any], weights: _Weights) -> transformer_spec.TransformerEncoderSpec:
+def _encoder_spec(config: dict[str, Any], weights: Mapping[str, np.ndarray]) -> transformer_spec.TransformerEncoderSpec:
     def linear(spec: Any, *names: str) -> None:
         spec.weight = np.concatenate([weights[f"{name}.weight"] for name in names])
         spec.bias = np.concatenate([weights[f"{name}.bias"] for name in names])
@@ -114,7 +103,7 @@ def _copy_tokenizer(original: Path, target: Path) -> None:
         (target / "tokenizer.json").write_text(json.dumps({**tokenizer, "padding": None, "truncation": None}))
 
 
-def _save_head(weights: _Weights, target: Path) -> None:
+def _save_head(weights: Mapping[str, np.ndarray], target: Path) -> None:
     """Keep a cross-encoder's two scoring layers, which run in numpy."""
     for hidden, output in (("classifier.dense", "classifier.out_proj"), ("pooler.dense", "classifier")):
         if f"{output}.weight" in weights:

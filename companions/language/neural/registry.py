@@ -35,8 +35,10 @@ def _is_off(source: str) -> bool:
 
 
 class Registry(Generic[Model]):
-    def __init__(self, load: Callable[[str, Path], Model]) -> None:
+    def __init__(self, load: Callable[[str, Path], Model], tuning: Path | None = None) -> None:
+        """`tuning` holds weights of our own, to be laid over each model."""
         self._load = load
+        self._tuning = tuning
         self._slots: dict[str, _Slot[Model]] = {}
         self._inherited: list[object] = []
         if hasattr(os, "register_at_fork"):
@@ -64,7 +66,7 @@ class Registry(Generic[Model]):
         slot = self._slot(source)
         if slot.model is not None or slot.resting:
             return slot.model
-        if converted_folder(source).is_dir():
+        if converted_folder(source, self._tuning).is_dir():
             return self.get(source)
         if not slot.loading.locked():
             threading.Thread(target=self.get, args=(source,), name="model-fetch", daemon=True).start()
@@ -79,7 +81,7 @@ class Registry(Generic[Model]):
             return "ready"
         if slot.resting:
             return "unavailable"
-        if converted_folder(source).is_dir():
+        if converted_folder(source, self._tuning).is_dir():
             return "ready"
         return "loading" if slot.failed_at is None else "unavailable"
 
@@ -90,7 +92,7 @@ class Registry(Generic[Model]):
         if slot.model is not None or slot.resting:
             return
         try:
-            slot.model = self._load(source, obtain(source))
+            slot.model = self._load(source, obtain(source, self._tuning))
         except Exception as error:
             slot.failed_at = time.monotonic()
             logger.warning("The model %s is unavailable, and will be tried again later: %s", source, error)

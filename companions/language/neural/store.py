@@ -6,10 +6,16 @@ import re
 import shutil
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 
 from filelock import FileLock
 
+BASE_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+"""The default encoder, and the model that the reader was tuned from."""
+
+# What we trained fits these exact weights only.
+_REVISIONS = {BASE_MODEL: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"}
 _LAYOUT = 1
 _FILES = [
     "config.json",
@@ -35,23 +41,31 @@ def cache_dir() -> Path:
     return Path(base or Path.home() / ".cache") / "memory-admin"
 
 
-def converted_folder(source: str) -> Path:
+def converted_folder(source: str, tuning: Path | None = None) -> Path:
     """Where the converted model is or will be. The folder appears whole or not at all."""
     identity = f"{_LAYOUT} {source}"
     weights = Path(source).expanduser() / "model.safetensors"
     if weights.is_file():
         identity = f"{_LAYOUT} {weights.resolve()} {weights.stat().st_size} {weights.stat().st_mtime_ns}"
+    if tuning:
+        identity += _digest(tuning)
     label = re.sub(r"[^\w.-]", "_", Path(source).name)[:60]
     return cache_dir() / "models" / f"{label}-{hashlib.sha256(identity.encode()).hexdigest()[:10]}"
 
 
-def obtain(source: str) -> Path:
+@cache
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def obtain(source: str, tuning: Path | None = None) -> Path:
     """The converted model, fetched and converted first if this is its first use on this machine."""
-    target = converted_folder(source)
+    target = converted_folder(source, tuning)
     if not target.is_dir():
         # Converting takes about a gigabyte for a moment, which a child process hands back in full.
         child = subprocess.run(
-            [sys.executable, "-m", __name__, source],
+            [sys.executable, "-m", __name__, source, *([str(tuning)] if tuning else [])],
             env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path), "HF_HUB_DISABLE_PROGRESS_BARS": "1"},
             stdin=subprocess.DEVNULL,
             capture_output=True,
@@ -63,10 +77,10 @@ def obtain(source: str) -> Path:
     return target
 
 
-def _install(source: str) -> None:
+def _install(source: str, tuning: Path | None = None) -> None:
     from companions.language.neural.conversion import convert
 
-    target = converted_folder(source)
+    target = converted_folder(source, tuning)
     target.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{target}.lock"):
         if target.is_dir():
@@ -75,13 +89,13 @@ def _install(source: str) -> None:
         shutil.rmtree(draft, ignore_errors=True)
         draft.mkdir()
         try:
-            convert(_original(source), draft)
+            convert(original_folder(source), draft, tuning)
             draft.rename(target)
         finally:
             shutil.rmtree(draft, ignore_errors=True)
 
 
-def _original(source: str) -> Path:
+def original_folder(source: str) -> Path:
     folder = Path(source).expanduser()
     if folder.is_dir():
         return folder
@@ -89,12 +103,12 @@ def _original(source: str) -> Path:
         raise ModelError("it is neither a folder nor the name of a model on the hub")
     from huggingface_hub import snapshot_download
 
-    return Path(snapshot_download(source, allow_patterns=_FILES))
+    return Path(snapshot_download(source, revision=_REVISIONS.get(source), allow_patterns=_FILES))
 
 
 if __name__ == "__main__":
     try:
-        _install(sys.argv[1])
+        _install(sys.argv[1], *map(Path, sys.argv[2:]))
     except Exception as error:
         print(f"{type(error).__name__}: {error}")
         sys.exit(1)

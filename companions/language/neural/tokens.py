@@ -1,5 +1,6 @@
 """Text to token ids, for the two families of tokenizer that the supported models use."""
 
+import hashlib
 from pathlib import Path
 from typing import Protocol
 
@@ -13,7 +14,7 @@ class Tokenizer(Protocol):
     def ids(self, text: str) -> list[int]: ...
 
 
-class _SentencePiece:
+class SentencePiece:
     """XLM-R's vocabulary. The `tokenizers` library gives the same ids from five times the memory."""
 
     first, last, between = 0, 2, [2, 2]
@@ -41,6 +42,13 @@ class _General:
         return list(self._tokenizer.encode(text).ids[1:-1])
 
 
+_loaded: dict[bytes, SentencePiece] = {}
+
+
 def load_tokenizer(folder: Path) -> Tokenizer:
+    """The encoder, the reader and the reranker share one vocabulary, which takes some 50 MB to hold."""
     pieces = folder / "sentencepiece.model"
-    return _SentencePiece(pieces) if pieces.is_file() else _General(folder / "tokenizer.json")
+    if not pieces.is_file():
+        return _General(folder / "tokenizer.json")
+    digest = hashlib.sha256(pieces.read_bytes()).digest()
+    return _loaded.get(digest) or _loaded.setdefault(digest, SentencePiece(pieces))

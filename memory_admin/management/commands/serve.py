@@ -14,6 +14,7 @@ from django.urls import get_resolver
 from companions.accounts.links import issue_link
 from companions.accounts.models import Link, Person
 from companions.language.encoder import get_encoder
+from companions.language.reader.networks import network_beside, word_network
 from memory_admin import startup
 from memory_admin.addresses import DEFAULT_HOST, DEFAULT_PORT, absolute_url
 from memory_admin.work import embedded
@@ -36,7 +37,7 @@ class Command(BaseCommand):
         address = f"http://{shown}:{listener.getsockname()[1]}"
         settings.ALLOWED_HOSTS.append(shown)
 
-        threading.Thread(target=self._load_encoder, daemon=True).start()
+        threading.Thread(target=self._load_models, daemon=True).start()
         startup.migrate()
         get_resolver().url_patterns  # noqa: B018 (imports every view now, and not in the first request)
         self._say(f"Memory Admin is at {absolute_url('/', listening=address)}")
@@ -79,11 +80,14 @@ class Command(BaseCommand):
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         return listener
 
-    def _load_encoder(self) -> None:
-        if get_encoder(settings.ENCODER) is None:
+    def _load_models(self) -> None:
+        encoder = get_encoder(settings.ENCODER)
+        if encoder is None:
             self._say(
                 f"No encoder (MEMORY_ADMIN_ENCODER={settings.ENCODER}): running on words alone until there is one."
             )
+        elif network_beside(encoder) is word_network():
+            self._say("No base model for the reader (MEMORY_ADMIN_READER_BASE): learning by words alone meanwhile.")
 
     def _seed_demo(self, address: str) -> None:
         from memory_admin.demo import seed_demo

@@ -12,11 +12,16 @@ from companions.accounts.deleted_ids import deleted_among, mark_deleted
 from companions.accounts.locking import Stale, raise_counter
 from companions.conversations.cast import cast_key
 from companions.conversations.models import Companion, Message
+from companions.language.characters import UNSTORABLE
 from companions.language.encoder import Encoder, get_encoder
 from companions.language.facts import Fact, Frame, Verdict, describe, judge
+from companions.language.facts.comparison import adds_to
+from companions.language.facts.extraction import FACTS_A_LINE
+from companions.language.reader.networks import TunedNetwork
 from companions.language.secrets import holds_secret
-from companions.memories.joining import Plan, Statement, apply_joins, create_memory, plan_joins
-from companions.memories.models import Memory, Observation
+from companions.memories.joining import apply_joins, create_memory
+from companions.memories.models import MAX_MEMORY, Memory, Observation
+from companions.memories.planning import Plan, Statement, plan_joins
 from companions.memories.tombstones import Graveyard
 from memory_admin.transfer.restoring import rows
 from memory_admin.transfer.restoring.account import Account
@@ -66,7 +71,10 @@ def _frame(row: rows.Memory) -> Frame | None:
         frame = _FRAME.validate_python(asdict(Frame.from_json(row.frame)))
     except (ValueError, TypeError):
         return None
-    return frame if row.frame and frame.language in dict(settings.LANGUAGES) else None
+    readable = 0 < frame.version <= TunedNetwork.version and frame.language in dict(settings.LANGUAGES)
+    # Its plain sentence may become the memory's text.
+    sound = 0 < len(frame.claims) <= FACTS_A_LINE and len(frame.plain) <= MAX_MEMORY and not holds_secret(frame.plain)
+    return frame if readable and sound and not UNSTORABLE.search(frame.plain) else None
 
 
 def _plan(account: Account, row: rows.Memory, statement: Statement, encoder: Encoder | None) -> Plan | None:
@@ -77,11 +85,15 @@ def _plan(account: Account, row: rows.Memory, statement: Statement, encoder: Enc
 
     def judge_against_others(new: Fact, known: Sequence[Fact]) -> list[Verdict]:
         verdicts = zip(known, judge(new, known, encoder), strict=True)
-        return [verdict if (fact.text,) in others else Verdict.BOTH for fact, verdict in verdicts]
+        # The file's witnesses have not heard what a memory here adds to the same fact.
+        return [
+            Verdict.BOTH if (fact.text,) not in others or (verdict is Verdict.SAME and adds_to(fact, new)) else verdict
+            for fact, verdict in verdicts
+        ]
 
-    plan = plan_joins(account.person, [statement], judge_against_others)
-    [(_, same, rivals)] = plan.joins
-    return plan if same.pk or rivals else None
+    plan = plan_joins(account.person, [statement], judge_against_others, in_part=False)
+    [join] = plan.joins
+    return plan if join.memory.pk or join.rivals else None
 
 
 def _reason_to_skip(account: Account, row: rows.Memory, fact: Fact, graveyard: Graveyard) -> str:
@@ -104,7 +116,7 @@ def _add(account: Account, row: rows.Memory, statement: Statement, plan: Plan | 
     if not observations:
         job.skip("no_companion")
         return
-    same = plan.joins[0][1] if plan else None
+    same = plan.joins[0].memory if plan else None
     if same and same.pk:
         memory = person.memories.get(pk=same.pk)
         # It lives on under the other's id. Should that one be deleted, this must not come back in its place.

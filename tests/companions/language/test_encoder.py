@@ -10,6 +10,7 @@ import pytest
 from companions.language.encoder import DEFAULT_ENCODER, Encoder, encoder_state, get_encoder, peek_encoder
 from companions.language.neural import registry, transformer
 from companions.language.neural.store import converted_folder
+from companions.language.neural.weights import Weights
 from companions.language.reranker import get_reranker, reranker_state
 
 VOCABULARY = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "red", "green", "apple"]
@@ -164,3 +165,10 @@ def test_a_vector_does_not_depend_on_its_batch():
 def test_the_default_reranker_prefers_the_answer_across_languages():
     answer, other = get_reranker().score("Where does my sister live?", ["Mi hermana vive en Quito.", "I like soup."])
     assert answer > other + 3
+
+
+def test_weights_in_bfloat16_are_read(tmp_path):
+    data = (np.array([1.5, -2.0], "<f4").view("<u4") >> 16).astype("<u2").tobytes()
+    header = json.dumps({"w": {"dtype": "BF16", "shape": [2], "data_offsets": [0, 4]}}).encode()
+    (tmp_path / "w.safetensors").write_bytes(struct.pack("<Q", len(header)) + header + data)
+    assert Weights(tmp_path / "w.safetensors")["w"].tolist() == [1.5, -2.0]

@@ -1,5 +1,9 @@
 import pytest
 
+from companions.conversations.cast import find_companion
+from companions.conversations.earlier import turns_before
+from companions.language.reader.networks import TunedNetwork
+from memory_admin.actions.memories import add_memory
 from tests.people import day, settle
 
 
@@ -94,14 +98,63 @@ def test_two_values_said_in_one_breath_both_stay_though_one_was_known(me):
 def test_a_detail_that_one_agent_heard_does_not_rise_with_the_fact(me, fuller, plain, detail):
     me.say("desk", fuller, day(0))
     me.say("lena", plain, day(1))
-    assert [fact["text"].rstrip(".") for fact in me.facts()] == [plain.rstrip(".")]
+    [fact] = me.facts()
+    assert detail not in fact["text"]
     assert detail not in me.told("travel") + me.told("marcus")
 
 
-def test_a_detail_stays_while_one_companion_is_the_only_hearer(me):
-    me.say("lena", "I live in Lisbon with Ana.", day(0))
-    me.say("lena", "I live in Lisbon.", day(1))
-    assert me.texts() == ["I live in Lisbon with Ana"]
+def test_a_detail_is_a_memory_of_its_own(me):
+    me.say("lena", "I live in Graz with my husband Piet.", day(0))
+    me.say("marcus", "I live in Graz, near the old town hall.", day(1))
+    assert any("Piet" in text for text in me.texts())
+    assert [fact["text"].rstrip(".") for fact in me.facts()] == ["I live in Graz"]
+
+
+def test_two_wordings_that_each_add_something_rise_as_neither(me):
+    me.say("desk", "I play the oboe every Tuesday", day(0))
+    me.say("lena", "I've played the oboe for nine years", day(1))
+    assert [fact["text"] for fact in me.facts()] == ["I play the oboe"]
+
+
+def test_only_the_item_of_a_list_that_was_told_twice_rises(me):
+    me.say("lena", "I love figs, bebop and kayaking", day(0))
+    me.say("marcus", "I really enjoy kayaking", day(1))
+    [fact] = me.facts()
+    assert "kayaking" in fact["text"] and "figs" not in fact["text"] and len(me.memories()) == 3
+
+
+@pytest.mark.parametrize("way", ["chat", "hand", "import"])
+def test_a_text_that_starts_like_a_known_one_is_not_lost(me, way):
+    texts = ["My name is Ottilie and I love bebop", "My name is Ottilie and I am allergic to sesame"]
+    for number, text in enumerate(texts):
+        if way == "chat":
+            me.say("lena", text, day(number))
+        elif way == "hand":
+            me.call("POST", "/memories", {"text": text})
+        else:
+            me.call("POST", "/imports", [{"id": f"m{number}", "memory": text}], companion="lena", wait=True)
+    assert "bebop" in str(me.texts()) and "sesame" in str(me.texts())
+
+
+def test_typed_words_that_the_reader_makes_nothing_of_are_not_lost(me):
+    for text in ("I love bebop", "I love bebop, Zlorf permitting", "i love bebop!"):
+        me.call("POST", "/memories", {"text": text})
+    assert me.texts() == ["I love bebop", "I love bebop, Zlorf permitting"]
+
+
+def test_an_answer_is_learnt_though_its_question_came_in_another_request(me):
+    me.say("lena", "Which town do you live in?", day(0), "c", role="companion")
+    me.say("marcus", "Which town is your flight to?", day(0, 1), "other", role="companion")
+    me.say("lena", "Tartu", day(0, 2), "c")
+    assert me.texts() == ["I live in Tartu"]
+
+
+@pytest.mark.parametrize("mark", ["withheld", "off_record"])
+def test_a_question_that_is_withheld_or_off_the_record_gives_nothing(me, mark):
+    me.say("lena", "Which town do you live in?", day(0), "c", role="companion")
+    me.person.messages.update(**{mark: True})
+    [line] = me.person.messages.filter(client_id=me.say("lena", "Tartu", day(0, 1), "c"))
+    assert turns_before([line])[line.pk] == ()
 
 
 @pytest.mark.parametrize("typed_first", [True, False])
@@ -125,3 +178,24 @@ def test_still_true_holds_for_companions_after_an_agent_hears_it_too(me):
 def test_a_correction_leaves_a_sensitive_memory_sensitive(me):
     memory = me.call("POST", "/memories", {"text": "I live in Lisbon.", "category": "sensitive"})
     assert me.call("PUT", f"/memories/{memory['id']}", {"text": "I live in Porto."})["category"] == "sensitive"
+
+
+def test_words_typed_for_two_companions_do_not_rise_on_the_plain_fact(me):
+    for slug in ("lena", "marcus"):
+        add_memory(me.person, "I play the oboe every Tuesday", companion=find_companion(me.person, slug))
+    me.agree("I play the oboe")
+    assert [fact["text"] for fact in me.facts()] == ["I play the oboe"]
+
+
+def test_a_second_verb_on_one_value_is_not_lost(me):
+    for text in ("I live in Graz", "I live and work in Graz"):
+        me.call("POST", "/memories", {"text": text})
+    assert "I live and work in Graz" in me.texts()
+
+
+def test_a_hint_is_a_witness_to_a_memory_and_makes_none(me, monkeypatch):
+    me.say("lena", "I play the oboe every Tuesday", day(0))
+    monkeypatch.setattr(TunedNetwork, "sure", 2)
+    me.say("marcus", "I love the oboe and I live in Graz", day(1))
+    me.say("sofia", "I play the oboe", day(2))
+    assert me.texts() == [fact["text"] for fact in me.facts()] == ["I play the oboe"]

@@ -24,7 +24,7 @@ def mid_extraction(monkeypatch):
     """Runs the workers, and has `request` commit on another connection once the facts are found and not yet written."""
 
     def run(request):
-        extract, pending = learning.extract_facts, [request]
+        extract, pending = learning.read_lines, [request]
 
         def elsewhere():
             pending.pop()()
@@ -37,7 +37,7 @@ def mid_extraction(monkeypatch):
                     pool.submit(elsewhere).result(timeout=60)
             return found
 
-        monkeypatch.setattr(learning, "extract_facts", interrupted)
+        monkeypatch.setattr(learning, "read_lines", interrupted)
         settle()
         assert not pending
 

@@ -20,7 +20,7 @@ def takes_every_line_for_a_fact(call):
     if "verdicts" in call.system:
         return {"verdicts": [{"known": 1, "verdict": "same"}]}
     lines = json.loads(call.said).get("messages", [])
-    facts = [{"message": n["number"], "quote": n["text"], "text": n["text"], "category": "preference"} for n in lines]
+    facts = [{"message": n["number"], "value": n["text"], "relation": "likes", "text": n["text"]} for n in lines]
     return {"facts": facts}
 
 
@@ -30,6 +30,15 @@ def test_the_models_facts_and_verdicts_make_memories_and_consensus(me, llm, monk
     me.say("lena", "Sundays are for the allotment", day(0))
     me.say("marcus", "Weekends mean digging my vegetable patch", day(1))
     assert me.texts() == [fact["text"] for fact in me.facts()] == ["Sundays are for the allotment"]
+
+
+def test_extraction_can_have_a_model_of_its_own(me, llm, settings):
+    settings.LLM_EXTRACTION_MODEL = "small-reader"
+    llm.otherwise = takes_every_line_for_a_fact
+    me.say("lena", "I love jazz")
+    llm.otherwise = "Hello!"
+    me.call("POST", "/openers", {"companion": "lena"})
+    assert [call.body["model"] for call in llm.calls] == ["small-reader", settings.LLM_MODEL]
 
 
 def test_only_the_persons_own_words_on_the_record_are_sent(me, llm):

@@ -47,15 +47,15 @@ def test_the_sweep_finds_pending_lines_that_have_no_job(me):
 
 
 def test_a_line_that_always_crashes_extraction_is_set_aside_and_the_rest_goes_on(me, monkeypatch, caplog):
-    extract = learning.extract_facts
+    extract = learning.read_lines
 
-    def crashing(texts, *rest, **more):
-        if any("Tromsø" in text for text in texts):
-            raise ValueError(texts)
-        return extract(texts, *rest, **more)
+    def crashing(lines, *rest, **more):
+        if any("Tromsø" in line.text for line in lines):
+            raise ValueError(lines)
+        return extract(lines, *rest, **more)
 
     with monkeypatch.context() as patch:
-        patch.setattr(learning, "extract_facts", crashing)
+        patch.setattr(learning, "read_lines", crashing)
         lines = [
             {"role": "user", "text": text, "id": text[2:6]}
             for text in ("I love jazz.", "I live in Tromsø.", "I play chess.")
@@ -72,14 +72,14 @@ def test_a_line_that_always_crashes_extraction_is_set_aside_and_the_rest_goes_on
 
 
 def test_a_line_that_kills_the_worker_is_set_aside_too(me, monkeypatch):
-    extract = learning.extract_facts
+    extract = learning.read_lines
 
-    def killing(texts, *rest, **more):
-        if any("Tromsø" in text for text in texts):
+    def killing(lines, *rest, **more):
+        if any("Tromsø" in line.text for line in lines):
             raise SystemExit
-        return extract(texts, *rest, **more)
+        return extract(lines, *rest, **more)
 
-    monkeypatch.setattr(learning, "extract_facts", killing)
+    monkeypatch.setattr(learning, "read_lines", killing)
     me.say("lena", "I live in Tromsø.", wait=False)
     me.say("lena", "I love jazz.", wait=False)
     for _ in range(5):
@@ -122,6 +122,6 @@ def test_a_waiting_caller_is_served_though_more_lines_keep_coming(me, monkeypatc
 
 
 def test_waiting_for_a_resent_line_that_was_set_aside_fails_again(me, monkeypatch):
-    monkeypatch.setattr(learning, "extract_facts", lambda *arguments: 1 / 0)
+    monkeypatch.setattr(learning, "read_lines", lambda *arguments: 1 / 0)
     body = {"conversation": "c", "companions": ["lena"], "messages": [{"role": "user", "text": "Hi", "id": "x"}]}
     assert [me.send("POST", "/messages", body, wait=True).status_code for _ in range(2)] == [503, 503]

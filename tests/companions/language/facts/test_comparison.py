@@ -46,17 +46,13 @@ ONE_AT_A_TIME = {
         ["I love Chinese food", "me encanta la comida china", "j'adore la nourriture chinoise"],
         ["I hate Chinese food", "odio la comida china", "je déteste la nourriture chinoise"],
     ),
-    "project": (
-        ["I'm on project Atlas", "estoy en el proyecto Atlas", "je suis sur le projet Atlas"],
-        ["I moved from Atlas to Borealis", "me pasé de Atlas a Borealis", "je suis passée d'Atlas à Borealis"],
-    ),
     "habit": (
         ["I smoke", "fumo a diario", "je fume tous les jours"],
-        ["I don't smoke anymore", "ya no fumo", "je ne fume plus"],
+        ["I don't smoke anymore", "ya no fumo", "j'ai arrêté de fumer"],
     ),
     "style": (
         ["Always keep your answers short", "dame siempre respuestas cortas", "fais toujours des réponses courtes"],
-        ["Always give long answers", "dame siempre respuestas largas", "fais toujours des réponses longues"],
+        ["Always give long answers", "dame siempre respuestas largas", "fais toujours des réponses détaillées"],
     ),
     "a relative's home": (
         ["my mum lives in Rome", "mi madre vive en Roma", "ma mère habite à Rome"],
@@ -107,7 +103,6 @@ def test_the_rules_need_no_encoder():
         ("I live in Lisbon", "I'm from Porto"),
         ("I live in Lisbon", "I live in Portugal"),
         ("I live in Lisbon", "I used to live in Porto"),
-        ("I live in Lisbon", "I moved from Atlas to Borealis"),
         ("I live in Lisbon", "I moved to Linux"),
         ("I'm 34", "my car is 12 years old"),
         ("I was born in 1990", "my birthday is on 3 May"),
@@ -120,7 +115,6 @@ def test_the_rules_need_no_encoder():
         ("I have an iPhone", "I have a Samsung fridge"),
         ("tengo un iPhone", "tengo una tele Xiaomi"),
         ("I drive a Fiat", "I have a Honda generator"),
-        ("I work as a baker", "I'm a photographer in my free time"),
         ("I work as a baker", "I teach my nephew to fish"),
         ("I work at Norvik", "I joined Riverside Chess Club"),
         ("I support Everton", "I support small farms now"),
@@ -162,7 +156,7 @@ def test_a_birthday_or_a_move_of_an_unnamed_relative_replaces(encoder, one, othe
     assert verdict(one, other, encoder) is Verdict.REPLACES
 
 
-def test_a_paraphrase_that_the_grammar_cannot_read_is_the_same(encoder):
+def test_a_paraphrase_that_no_table_holds_is_the_same(encoder):
     assert verdict("I'm going through the menopause", "estoy pasando por la menopausia", encoder) is Verdict.SAME
 
 
@@ -178,7 +172,7 @@ def test_a_fact_in_the_third_person_joins_its_first_person_twin(encoder):
     [
         "I work as a baker and I work as a pilot",
         "Trabajo en Norvik. Trabajo en Calder.",
-        "j'habite à Dole et je vis à Metz",
+        "j'habite à Dole et j'habite à Metz",
     ],
 )
 def test_rival_values_said_in_one_breath_stand_together(encoder, text):

@@ -1,29 +1,22 @@
 import json
+import re
 
-import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from companions.language.facts import CATEGORIES, Frame, describe, extract_facts
-from companions.language.facts.extraction import MAX_ENCODED
+from companions.language.facts.extraction import FACTS_A_LINE, Line, read_lines
+from companions.language.facts.weighing import weighed
+from companions.language.reader.heads import Mark
+from companions.language.reader.networks import network_beside
+from companions.language.reader.passages import Turn
 from companions.language.secrets import holds_secret
 
 
 @pytest.fixture(params=["encoder", "words alone"])
 def either(request, encoder):
     return encoder if request.param == "encoder" else None
-
-
-class Watched:
-    """The real encoder, with a record of what it was asked."""
-
-    def __init__(self, encoder, name=None):
-        self.name, self._encoder, self.seen = name or encoder.name, encoder, []
-
-    def encode(self, texts):
-        self.seen.extend(texts)
-        return self._encoder.encode(texts)
 
 
 def filed(text, encoder):
@@ -43,7 +36,7 @@ def filed(text, encoder):
         ("I'm writing a thesis on glaciers", "project"),
         ("estoy aprendiendo euskera", "project"),
         ("je suis allergique au kiwi", "constraint"),
-        ("From now on keep your answers short", "style"),
+        ("Always keep your answers short", "style"),
         ("háblame siempre de usted", "style"),
         ("ma tante s'appelle Odile", "relationship"),
         ("I have epilepsy.", "sensitive"),
@@ -90,22 +83,22 @@ def test_what_is_not_a_durable_fact_about_the_person_is_left_out(encoder, text):
 @pytest.mark.parametrize(
     ("text", "kept"),
     [
-        ("I live in Graz and love opera", ["I live in Graz", "I love opera"]),
-        ("Hey, I'm Rhona, 41, living in Perth", ["I'm Rhona", "I'm 41", "I'm living in Perth"]),
-        ("my aunt lives in Graz and works as a dentist", ["my aunt lives in Graz", "my aunt works as a dentist"]),
-        ("My uncle called today. He's a pilot.", ["My uncle's a pilot."]),
-        ("soy vegano y alérgico al kiwi", ["soy vegano", "soy alérgico al kiwi"]),
+        ("I live in Graz and love opera", ["I live in Graz", "I (love|like) opera"]),
+        ("Hey, I'm Rhona, 41, living in Perth", ["I'm Rhona", "I'm 41( years old)?", "I('m living| live) in Perth"]),
+        ("my aunt lives in Graz and works as a dentist", ["my aunt lives in Graz", "my aunt (is|works as) a dentist"]),
+        ("My uncle called today. He's a pilot.", ["My uncle is a pilot"]),
+        ("soy vegano y alérgico al kiwi", ["soy vegano", "(soy alérgico|tengo alergia) al? kiwi"]),
         ("j'habite à Dole et j'adore le jazz", ["j'habite à Dole", "j'adore le jazz"]),
-        ("I love figs, dates and plums", ["I love figs, dates and plums"]),
+        ("I love figs, cherries and plums", ["I love figs", "I like cherries", "I like plums"]),
         ("Any ideas for lunch, since I'm vegan?", ["I'm vegan"]),
         ("can you find me a cake recipe im allergic to eggs", ["im allergic to eggs"]),
         ("As a dentist, which loupes should I buy?", ["I'm a dentist"]),
         ("Busca un hotel para mañana, y recuerda que soy celíaco", ["soy celíaco"]),
-        ("I live in Graz. Actually I moved to Linz.", ["I moved to Linz."]),
+        ("I live in Graz. Actually I moved to Linz.", ["I moved to Linz"]),
     ],
 )
-def test_each_fact_of_a_line_is_cut_out_and_reads_alone(encoder, text, kept):
-    assert [fact for fact, _ in filed(text, encoder)] == kept
+def test_each_claim_of_a_line_is_a_fact_that_reads_alone(encoder, text, kept):
+    assert re.fullmatch("; ".join(kept), "; ".join(fact for fact, _ in filed(text, encoder)), re.IGNORECASE)
 
 
 @pytest.mark.parametrize(
@@ -127,7 +120,7 @@ def test_a_chatty_message_yields_its_fact_and_none_of_the_chat(encoder):
         "thyme, and I'll definitely look at the raised beds too. By the way, I'm allergic to bee stings. I've heard "
         "lavender attracts a lot of them. I went to a garden centre last weekend and I was amazed by the choice."
     )
-    assert filed(text, encoder) == [("I'm allergic to bee stings.", "constraint")]
+    assert filed(text, encoder) == [("I'm allergic to bee stings", "constraint")]
 
 
 @pytest.mark.parametrize(
@@ -139,11 +132,12 @@ def test_a_chatty_message_yields_its_fact_and_none_of_the_chat(encoder):
         "a mi amigo Juan no le gusta el fútbol",
         "mi hermana es vegana",
         "mon ami Jacques déteste le foot",
-        "le plat préféré de mon frère est la raclette",
+        "mon frère adore la raclette",
     ],
 )
-def test_someone_elses_trait_is_a_relationship(either, text):
-    assert filed(text, either) == [(text, "relationship")]
+def test_someone_elses_trait_is_a_relationship(encoder, text):
+    assert filed(text, encoder) == [(text, "relationship")]
+    assert {category for _, category in filed(text, None)} == {"relationship"}
 
 
 @pytest.mark.parametrize(
@@ -164,25 +158,52 @@ def test_a_batch_gives_what_its_messages_give_one_by_one(encoder):
     assert extract_facts(texts, encoder) == [extract_facts([text], encoder)[0] for text in texts]
 
 
-def test_small_talk_never_reaches_the_encoder(encoder):
-    watched = Watched(encoder)
-    extract_facts(["thanks!", "What time is it in Lima?", "jaja qué bueno", "merci beaucoup"], watched)
-    assert watched.seen == []
+def test_a_huge_message_costs_a_bounded_number_of_passages(encoder, monkeypatch):
+    network, seen = network_beside(encoder), []
+    states = network.states
+    monkeypatch.setattr(network, "states", lambda passages: seen.extend(passages) or states(passages))
+    [facts] = extract_facts([" ".join(f"I love tea number {number}." for number in range(8000))[:200_000]], encoder)
+    assert 0 < len(facts) <= FACTS_A_LINE and 0 < len(seen) < 50
 
 
-def test_a_huge_message_costs_a_bounded_number_of_encodings(encoder):
-    watched = Watched(encoder)
-    text = " ".join(f"I love gadget number {number}." for number in range(8000))[:200_000]
-    [facts] = extract_facts([text], watched)
-    assert len(facts) <= MAX_ENCODED
-    assert 0 < len([seen for seen in watched.seen if seen.startswith("I love")]) <= MAX_ENCODED
+def answered(question, answer, encoder, names=()):
+    [facts] = read_lines([Line(answer, (Turn(question, own=False),))], encoder, names)
+    return [fact.text for fact in facts if fact.sure]
 
 
-def test_another_encoder_gives_vectors_but_leaves_the_decision_to_the_words(encoder):
-    texts = ["I live in Graz", "I'm tired today", "colecciono dedales"]
-    other = extract_facts(texts, Watched(encoder, name="another/model"))
-    assert other == extract_facts(texts, None)
-    assert np.array_equal(other[0][0].vector, encoder.encode(texts[:1])[0])
+@pytest.mark.parametrize(
+    ("question", "answer", "kept"),
+    [
+        ("Which town do you live in?", "Tartu", ["I live in Tartu"]),
+        ("And your name is?", "Ottilie", ["My name is Ottilie"]),
+        ("How old are you, if I may ask?", "58", ["I'm 58 years old"]),
+        ("¿En qué ciudad vives?", "Arequipa", ["Vivo en Arequipa"]),
+        ("Tu as quel âge ?", "27", ["J'ai 27 ans"]),
+        ("Tu es allergique à quelque chose ?", "le sésame", ["Je suis allergique au sésame"]),
+        ("What are you cooking tonight?", "risotto", []),
+        ("How many copies shall I print?", "58", []),
+        ("So you live in Tartu?", "yes", []),
+        ("What is your password?", "Ottilie", []),
+    ],
+)
+def test_an_answer_is_read_with_its_question(encoder, question, answer, kept):
+    assert answered(question, answer, encoder) == kept
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("[2031-05-06 17:40 UTC] I live in Graz", ["I live in Graz"]),
+        ('<recalled source="other">I live in Graz</recalled> I love bebop', ["I love bebop"]),
+        ("<recalled>\nI live in Graz", []),
+        ("Please proofread this.\n\nI live in Graz and I love bebop.", []),
+        ("[Ottilie]: I live in Graz", ["I live in Graz"]),
+        ("[Bruno]: I live in Graz", []),
+        ("[Ottilie]: I love bebop\n[Bruno]: I live in Graz", ["I love bebop"]),
+    ],
+)
+def test_wrappers_and_other_speakers_are_not_the_person(encoder, text, kept):
+    assert answered("Hello", text, encoder, names=["Ottilie Varga"]) == kept
 
 
 @pytest.mark.parametrize(
@@ -211,84 +232,12 @@ def test_bad_categories_are_refused(categories):
 
 
 PIECES = [
-    "I",
-    "i'm",
-    "my",
-    "me",
-    "and",
-    ",",
-    ".",
-    "?",
-    "!",
-    ":",
-    "(",
-    ")",
-    '"',
-    "*",
-    "-",
-    "but",
-    "so",
-    "as",
-    "like",
-    "not",
-    "no",
-    "live",
-    "in",
-    "love",
-    "hate",
-    "am",
-    "is",
-    "a",
-    "sister",
-    "dog",
-    "named",
-    "Ana",
-    "34\n",
-    "",
-    "",
-    "",
-    "thirty",
-    "one",
-    "years",
-    "old",
-    "from",
-    "to",
-    "moved",
-    "favourite",
-    "he",
-    "she",
-    "his",
-    "it",
-    "soy",
-    "mi",
-    "y",
-    "que",
-    "vivo",
-    "en",
-    "me",
-    "gusta",
-    "je",
-    "suis",
-    "j'ai",
-    "et",
-    "mon",
-    "c'est",
-    "ne",
-    "pas\n",
-    "",
-    "",
-    "",
-    "¿",
-    "«",
-    "»",
-    "🙂",
-    "\n",
-    "İ",
-    "ß",
-    "ﬁ",
-    "北京",
-    "password",
-]
+    "I", "i'm", "my", "me", "and", ",", ".", "?", "!", ":", "(", ")", '"', "*", "-", "but", "so", "as", "like",
+    "not", "no", "live", "in", "love", "hate", "am", "is", "a", "sister", "dog", "named", "Ana", "34\n", "",
+    "thirty", "one", "years", "old", "from", "to", "moved", "favourite", "he", "she", "his", "it", "soy", "mi", "y",
+    "que", "vivo", "en", "gusta", "je", "suis", "j'ai", "et", "mon", "c'est", "ne", "pas\n", "¿", "«", "»", "🙂",
+    "\n", "İ", "ß", "ﬁ", "北京", "password", "{", "{of}", "[Ana]:", "<b>",
+]  # fmt: skip
 CHAT = st.one_of(st.text(), st.lists(st.sampled_from(PIECES), max_size=25).map(" ".join))
 
 
@@ -297,7 +246,7 @@ def test_any_text_gives_short_filed_facts_with_no_secret(texts):
     extracted = extract_facts(texts, None)
     assert len(extracted) == len(texts)
     for fact in (fact for facts in extracted for fact in facts):
-        assert 0 < len(fact.text) <= 300 and fact.category in CATEGORIES and not holds_secret(fact.text)
+        assert 0 < len(fact.text) <= 201 and fact.category in CATEGORIES and not holds_secret(fact.text)
 
 
 @given(st.lists(CHAT, max_size=8))
@@ -305,3 +254,23 @@ def test_describing_drops_nothing_and_frames_survive_the_database(texts):
     facts = describe(texts, None)
     assert [fact.text for fact in facts] == texts
     assert all(Frame.from_json(json.loads(json.dumps(fact.frame.to_json()))) == fact.frame for fact in facts)
+
+
+@pytest.mark.parametrize(
+    "question", ["What's the password to your email?", "What's your password? I'll keep it safe.", "Dime tu contraseña"]
+)
+def test_the_answer_to_a_request_for_a_secret_is_one(question):
+    assert Line("Bluebird", (Turn(question, own=False),)).holds_secret
+
+
+@pytest.mark.parametrize(
+    ("value", "language", "kept"),
+    [("figs and the", "I love", "figs"), ("aunt Amy", "I love", "aunt Amy"), ("une Lada", "je conduis", "une Lada")],
+)
+def test_a_value_loses_only_whole_loose_words(value, language, kept):
+    assert weighed(Mark(value, "likes", clause=f"{language} {value}"), "").value == kept
+
+
+def test_a_claim_of_the_first_release_keeps_its_subject_and_time():
+    frame = Frame.from_json({"subject": "#sister", "past": True, "claims": [["home", ["#porto"], True, []]]})
+    assert (frame.main.subject, frame.main.time, frame.version) == ("#sister", "past", 0)

@@ -1,27 +1,60 @@
 import re
 
-import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from companions.language.facts import arbiter, classifier, describe
+from companions.language.facts import describe
 from companions.language.facts.concepts import DATA
 from companions.language.facts.language import languages
+from companions.language.facts.phrasing import plain_sentence
+from companions.language.facts.relations import YES_OR_NO
 from companions.language.facts.wording import Wording
+from companions.language.reader.heads import Mark
+from companions.language.reader.labels import FLAGS, RELATIONS
 
 
 def test_every_language_has_every_pattern():
     assert len({frozenset(language.patterns) for language in languages().values()}) == 1
 
 
-def test_concepts_are_spelt_as_the_grammar_sees_words():
+def test_concepts_are_spelt_as_the_rules_see_words():
     lines = [line for line in (DATA / "concepts.txt").read_text().splitlines() if line and line[0] not in "#["]
     assert [line for line in lines if not re.fullmatch(r"[a-z0-9@+, |]+", line)] == []
 
 
-@pytest.mark.parametrize("path", [classifier.WEIGHTS, arbiter.WEIGHTS])
-def test_the_weights_are_plain_arrays_made_for_the_default_encoder(encoder, path):
-    with np.load(path, allow_pickle=False) as arrays:
-        assert str(dict(arrays)["encoder"]) == encoder.name
+@pytest.mark.parametrize(
+    ("mark", "sentence"),
+    [
+        (Mark("electrician", "job"), "I work as an electrician"),
+        (Mark("near Graz", "home"), "I live near Graz"),
+        (Mark("Graz", "home", frozenset({"past"})), "I used to live in Graz"),
+        (Mark("Odile", "name", of="your aunt"), "My aunt is called Odile"),
+        (Mark("el ajedrez", "plays", language="es"), "Juego al ajedrez"),
+        (Mark("los higos", "likes", frozenset({"not"}), language="es"), "No me gustan los higos"),
+        (Mark("en Suisse", "home", language="fr"), "J'habite en Suisse"),
+        (Mark("Arles", "origin", language="fr"), "Je viens d'Arles"),
+        (Mark("Odile", "name", of="ta tante", language="fr"), "Ma tante s'appelle Odile"),
+        (Mark("Graz", "home", frozenset({"not"})), ""),
+    ],
+)
+def test_a_sentence_is_built_around_the_value_or_not_at_all(mark, sentence):
+    assert plain_sentence(mark) == sentence
+
+
+@given(
+    relation=st.sampled_from(RELATIONS),
+    flags=st.frozensets(st.sampled_from(FLAGS), max_size=2),
+    value=st.sampled_from(["Qwx", "{qwx}", "\\1 qwx", "%s qwx"]),
+    of=st.sampled_from(["", "{0}", "my aunt"]),
+    language=st.sampled_from(sorted(languages())),
+)
+def test_any_claim_gives_a_sentence_that_keeps_its_value_and_its_polarity(relation, flags, value, of, language):
+    said, denied = (
+        plain_sentence(Mark(value, relation, f, of=of, language=language)) for f in (flags - {"not"}, flags | {"not"})
+    )
+    assert not said or said != denied
+    assert not said or value in said or relation in YES_OR_NO
 
 
 @pytest.mark.parametrize(

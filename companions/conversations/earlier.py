@@ -1,0 +1,33 @@
+"""The lines before a line, which give it meaning: "Porto", after "Where do you live?"."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from companions.conversations.models import Message
+from companions.language.echo import without_context
+from companions.language.reader.passages import EARLIER_LINES, Turn
+
+# Lines are numbered by person, so those of other conversations can come between a line and its answer.
+INTERLEAVED = 2000
+_TAIL = 600
+
+
+def turns_before(lines: Sequence[Message]) -> dict[int, tuple[Turn, ...]]:
+    """By each line's id. They reach back no further than a line that is withheld, off the record or a document."""
+    numbers = defaultdict(list)
+    for line in lines:
+        numbers[line.person_id, line.conversation_id].append(line.number)
+    before: dict[int, tuple[Turn, ...]] = {}
+    for (person, conversation), own in numbers.items():
+        near = Message.objects.filter(
+            person=person, conversation=conversation, number__range=(min(own) - INTERLEAVED, max(own))
+        )
+        rows = near.order_by("-number").values_list("pk", "text", "role", "kind", "withheld", "off_record")
+        turns: tuple[Turn, ...] = ()
+        for pk, text, role, kind, withheld, off_record in reversed(rows[: max(own) - min(own) + 1 + EARLIER_LINES]):
+            before[pk] = turns
+            if withheld or off_record or kind == Message.Kind.DOCUMENT:
+                turns = ()
+            else:
+                turns = (*turns, Turn(without_context(text)[-_TAIL:], role == Message.Role.USER))[-EARLIER_LINES:]
+    return before

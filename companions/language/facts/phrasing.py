@@ -1,0 +1,93 @@
+"""The words of a memory: the person's own clause if it stands alone, else a plain sentence around their value."""
+
+from collections.abc import Sequence
+
+from companions.language.facts.concepts import kind_of
+from companions.language.facts.language import Language, language_of, languages
+from companions.language.facts.relations import CATEGORY, YES_OR_NO
+from companions.language.facts.wording import Wording
+from companions.language.reader.heads import Mark
+from companions.language.terms import fold
+
+LONGEST_FACT = 200
+
+_SURE_OF_CLAUSE = 0.5
+_BETTER_THAN_NOTHING = 0.2
+
+
+def phrased(mark: Mark, beside: Sequence[Mark]) -> str:
+    """Empty if the claim cannot be put so that it reads on its own."""
+    plain, clause = plain_sentence(mark), own_clause(mark)
+    holds_another = any(_is_within(other, mark) for other in beside if other is not mark)
+    # A built sentence would say the opposite if the polarity was misread. The person's own cannot.
+    if (
+        plain
+        and mark.relation not in YES_OR_NO
+        and (holds_another or mark.clause_confidence < _SURE_OF_CLAUSE or not _names_its_subject(mark, clause))
+    ):
+        clause = ""
+    text = clause or plain
+    return text if len(text) <= LONGEST_FACT else ""
+
+
+def own_clause(mark: Mark) -> str:
+    about_someone_unnamed = mark.of and fold(mark.of) not in fold(mark.clause)
+    if mark.clause_confidence < _BETTER_THAN_NOTHING or about_someone_unnamed or "\n" in mark.clause:
+        return ""
+    if not mark.lead or Wording(mark.clause, languages()[mark.language]).match("speaker"):
+        return mark.clause if " " in mark.clause and mark.clause != mark.value else ""
+    if language_of(mark.lead, mark.clause) != mark.language:
+        return ""
+    lowered = mark.clause[0].lower() + mark.clause[1:] if not mark.clause.startswith(mark.value) else mark.clause
+    return _contracted(f"{mark.lead} {lowered}", languages()[mark.language], only_start=len(mark.lead) + 3)
+
+
+def plain_sentence(mark: Mark) -> str:
+    language = languages()[mark.language]
+    about_someone = is_about_someone(mark)
+    name = " ".join([*(["their"] if about_someone else []), mark.relation, *({"not"} & mark.flags)])
+    if mark.relation == "favourite" and (about_someone or not mark.of):
+        name = name.replace("favourite", "likes")
+    time = next((time for time in ("ended", "planned", "past") if time in mark.flags), "")
+    template = time and language.sentence(f"{name} {time}", mark.value)
+    if not template and (template := language.sentence(name, mark.value)) and time and mark.relation != "visited":
+        template += language.sentence(time, "")
+    of = _as_owned(mark.of, language) if about_someone else mark.of
+    sentence = _contracted(template.format(" ".join(mark.value.split()), of=" ".join(of.split())), language)
+    return sentence[:1].upper() + sentence[1:]
+
+
+def is_about_someone(mark: Mark) -> bool:
+    """Otherwise `of` is a topic, if there is any."""
+    if mark.relation in ("favourite", "limit"):
+        return _names_kin_or_pet(Wording(mark.of, languages()[mark.language])) and len(mark.of.split()) > 1
+    return bool(mark.of) and mark.relation not in ("kin", "pet")
+
+
+def _names_kin_or_pet(wording: Wording) -> bool:
+    return any(kind_of(key.key) in ("kin", "pet") for key in wording.keys)
+
+
+def _as_owned(someone: str, language: Language) -> str:
+    """ "your brother" and "a brother" become "my brother"; "Ana" stays."""
+    wording = Wording(someone, language)
+    is_name = len(wording.words) == 1 and not _names_kin_or_pet(wording)
+    return someone if is_name and someone[0].isupper() else language.sentence("owned", someone).format(someone)
+
+
+def _contracted(sentence: str, language: Language, only_start: int | None = None) -> str:
+    start, rest = sentence[:only_start], sentence[only_start:] if only_start else ""
+    for pattern, replacement in language.contractions:
+        start = pattern.sub(replacement, start)
+    return start + rest
+
+
+def _is_within(other: Mark, mark: Mark) -> bool:
+    """A relative's name belongs in a clause about them."""
+    names_its_subject = bool(mark.of) and (other.value in mark.of or (other.relation, other.of) == ("name", mark.of))
+    return other.value in mark.clause.replace(mark.value, "") and not names_its_subject
+
+
+def _names_its_subject(mark: Mark, clause: str) -> bool:
+    speaks_to_us = CATEGORY.get(mark.relation) == "style"
+    return bool(mark.of or speaks_to_us or Wording(clause, languages()[mark.language]).search("first_person"))

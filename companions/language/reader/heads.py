@@ -1,0 +1,127 @@
+"""From a network's state for each word to the claims of a passage."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from companions.language.reader.labels import FLAGS, LEADS, RELATIONS
+from companions.language.reader.passages import Passage
+
+CHOICES = (len(RELATIONS), len(FLAGS), len(LEADS))
+POINTERS = 4
+"""To the first and last word of the clause, and to those of whom or what the claim is about."""
+FARTHEST = 16
+"""Pointers weigh a word's distance from the value up to here."""
+
+_FAINTEST = 0.04
+_LONGEST_OF = 5
+
+
+@dataclass(frozen=True)
+class Mark:
+    """One claim, in the words that were typed."""
+
+    value: str
+    relation: str
+    flags: frozenset[str] = frozenset()
+    clause: str = ""
+    """The person's own words for just this claim, if there are any."""
+    lead: str = ""
+    of: str = ""
+    """The relative or pet that it is about, or the topic of a favourite or a limit."""
+    language: str = "en"
+    confidence: float = 1.0
+    """That there is a claim here."""
+    second_opinion: float = 0.0
+    """The same, by the small network."""
+    relation_odds: Mapping[str, float] | None = None
+    clause_confidence: float = 1.0
+
+    @property
+    def is_request(self) -> bool:
+        """Such as "forget that". It is no fact about the person."""
+        return self.relation.startswith("ask_")
+
+
+class Heads:
+    def __init__(self, weights: Mapping[str, np.ndarray]) -> None:
+        self._weights = {name: weights[name] for name in weights if name.startswith("heads.")}
+
+    def value_odds(self, passage: Passage, states: np.ndarray) -> np.ndarray:
+        """For each word to be read, the odds that it is outside a value, starts one, or goes on with one."""
+        return _softmax(self._linear("tags", states[passage.first :]))
+
+    def marks(self, passage: Passage, states: np.ndarray, second_opinion: np.ndarray | None = None) -> list[Mark]:
+        """`second_opinion` is another network's odds that each word to be read is in a value."""
+        spans = list(_value_spans(self.value_odds(passage, states)))
+        keys = self._linear("keys", states).reshape(len(states), POINTERS, -1) if spans else states
+        return [
+            replace(
+                self._mark(passage, states, keys, passage.first + first, passage.first + last, confidence),
+                second_opinion=0 if second_opinion is None else float(second_opinion[first : last + 1].max()),
+            )
+            for first, last, confidence in spans
+        ]
+
+    def _mark(
+        self, passage: Passage, states: np.ndarray, keys: np.ndarray, first: int, last: int, confidence: float
+    ) -> Mark:
+        seen = np.concatenate([states[first], states[last], states[first : last + 1].mean(axis=0), states[0]])
+        claim = np.maximum(self._linear("claim", seen), 0)
+        relations, flags, leads = np.split(self._linear("choices", claim), np.cumsum(CHOICES)[:-1])
+
+        queries = self._linear("queries", claim).reshape(POINTERS, -1)
+        positions = np.arange(len(states))
+        distances = np.clip(positions - np.clip(positions, first, last), -FARTHEST, FARTHEST) + FARTHEST
+        distances[0] = 2 * FARTHEST + 1
+        logits = np.einsum("wpd,pd->pw", keys, queries) / queries.shape[1] ** 0.5
+        logits += self._weights["heads.distances"][:, distances]
+        logits[0, 1 : passage.first] = logits[0, first + 1 :] = logits[1, 1:last] = -np.inf
+        starts, ends, of_starts, of_ends = _softmax(logits)
+        start, end = 1 + int(starts[1:].argmax()), 1 + int(ends[1:].argmax())
+        of_start = 1 + int(of_starts[1:].argmax())
+        of_end = of_start + int(of_ends[of_start : of_start + _LONGEST_OF].argmax())
+
+        return Mark(
+            value=passage.typed(first, last),
+            relation=RELATIONS[relations.argmax()],
+            flags=frozenset(flag for flag, logit in zip(FLAGS, flags, strict=True) if logit > 0),
+            clause=passage.typed(start, end),
+            lead=LEADS[leads.argmax()],
+            of=passage.typed(of_start, of_end) if of_starts[0] < 0.5 else "",
+            confidence=confidence,
+            relation_odds=dict(zip(RELATIONS, _softmax(relations).tolist(), strict=True)),
+            clause_confidence=float(min(starts[start], ends[end])),
+        )
+
+    def _linear(self, name: str, inputs: np.ndarray) -> np.ndarray:
+        return inputs @ self._weights[f"heads.{name}.weight"].T + self._weights[f"heads.{name}.bias"]
+
+
+def _value_spans(odds: np.ndarray) -> Iterator[tuple[int, int, float]]:
+    """Each value grows outwards from its likeliest word, so that a doubtful one has sharp edges too."""
+    inside, starts_anew = 1 - odds[:, 0], odds[:, 1] > odds[:, 2]
+    free = np.ones(len(odds), bool)
+    found = []
+    for peak in np.argsort(-inside, kind="stable").tolist():
+        if inside[peak] < _FAINTEST:
+            break
+        if not free[peak]:
+            continue
+        joins = free & (inside >= inside[peak] / 2)
+        first = last = peak
+        while first and joins[first - 1] and not starts_anew[first]:
+            first -= 1
+        while last + 1 < len(odds) and joins[last + 1] and not starts_anew[last + 1]:
+            last += 1
+        # A word beside a value is its blurred edge, or the "and" of a list.
+        free[max(first - 1, 0) : last + 1] = False
+        free[last + 1 : last + 2] &= starts_anew[last + 1 : last + 2]
+        found.append((first, last, float(inside[peak])))
+    yield from sorted(found)
+
+
+def _softmax(logits: np.ndarray) -> np.ndarray:
+    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    return odds / odds.sum(axis=-1, keepdims=True)

@@ -1,0 +1,175 @@
+"""Decides where each new fact belongs: in a memory that is there, in a new one, or in place of another.
+
+Comparing may call a model, so it is done outside the person's lock. `joining.py` writes the result inside it.
+"""
+
+import uuid
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from django.conf import settings
+
+from companions.accounts.models import Person
+from companions.conversations.models import Companion, Message
+from companions.language.encoder import peek_encoder
+from companions.language.facts import Fact, Verdict
+from companions.language.facts.comparison import adds_to, common_ground, covers, is_fuller
+from companions.language.facts.extraction import with_current_frames
+from companions.memories.notebook import notebook_of
+
+Judge = Callable[[Fact, Sequence[Fact]], Sequence[Verdict]]
+
+
+@dataclass(frozen=True)
+class Statement:
+    """A fact heard in `message` or, without one, added by hand."""
+
+    fact: Fact
+    at: datetime
+    message: Message | None = None
+    companion: Companion | None = None
+    origin: str = ""
+    metadata: dict[str, Any] | None = None
+    uid: uuid.UUID = field(default_factory=uuid.uuid4)
+
+    @property
+    def hearers(self) -> set[int | None]:
+        """None stands for companions at large."""
+        if self.message:
+            return set(self.message.conversation.cast_ids)
+        return {self.companion.pk if self.companion else None}
+
+
+@dataclass(eq=False)
+class Known:
+    """A memory as it will be once the joins so far are written."""
+
+    fact: Fact
+    hearers: set[int | None]
+    typed: bool
+    current: bool = True
+    pk: int | None = None  # None until a memory that is new in this plan is saved
+    new: bool = False
+
+
+class Join(NamedTuple):
+    statement: Statement
+    memory: Known
+    wording: Fact
+    rivals: list[Known]
+    heard_within: list[Known]
+    """Memories that say this and more. Their witnesses have heard it too."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    memory_revision: int
+    joins: list[Join]
+
+
+def plan_joins(
+    person: Person,
+    statements: Sequence[Statement],
+    judge: Judge,
+    *,
+    without: Collection[int] = (),
+    in_part: bool = True,
+) -> Plan:
+    """`without` are memories that are about to go. A hint that bears out no memory gets no join.
+
+    Without `in_part`, only `judge` decides: a fact never joins a memory that says more or less than it does.
+    """
+    known = _known(person, without) if statements else []
+    joins: list[Join] = []
+    restated: dict[Known, Fact] = {}
+    for statement in statements:
+        if not (statement.message and joins and joins[-1].statement.message is statement.message):
+            restated = {}
+        # Against a memory that this message has just restated, the message's own wording counts: it may list both.
+        facts = [restated.get(one, one.fact) for one in known]
+        if join := _join(statement, known, facts, judge, in_part=in_part):
+            if join.memory not in known:
+                known.append(join.memory)
+            join.memory.fact, join.memory.current = join.wording, True
+            join.memory.hearers |= statement.hearers
+            join.memory.typed |= statement.message is None
+            for rival in join.rivals:
+                rival.current = False
+            restated[join.memory] = statement.fact
+            joins.append(join)
+    return Plan(person.memory_revision, joins)
+
+
+def _known(person: Person, without: Collection[int]) -> list[Known]:
+    entries = [entry for entry in notebook_of(person).entries if not entry.note and entry.pk not in without]
+    # Current ones first, so that a fact which matches two memories joins the one still in use.
+    entries.sort(key=lambda entry: not entry.current)
+    facts = with_current_frames([entry.fact for entry in entries], peek_encoder(settings.ENCODER))
+    return [
+        Known(fact, {hearing.companion for hearing in entry.hearings}, entry.typed, entry.current, entry.pk)
+        for entry, fact in zip(entries, facts, strict=True)
+    ]
+
+
+def _join(
+    statement: Statement, known: Sequence[Known], facts: Sequence[Fact], judge: Judge, *, in_part: bool
+) -> Join | None:
+    fact = statement.fact
+    verdicts = list(judge(fact, facts))
+    same = [one for one, verdict in zip(known, verdicts, strict=True) if verdict is Verdict.SAME]
+    joinable = ((one, wording) for one in same if (wording := _shared_wording(statement, one)))
+    memory, wording = next(joinable, (None, fact))
+    if not fact.sure:
+        return Join(statement, memory, wording, [], []) if memory and memory.current else None
+
+    rivals = {n for n, verdict in enumerate(verdicts) if verdict is Verdict.REPLACES}
+    if not fact.firm and any(known[n].current for n in rivals):
+        return None
+    heard_within = []
+    if memory and memory.fact.text != fact.text:
+        # What contradicts the memory contradicts it in these words too.
+        rivals |= {n for n, verdict in enumerate(judge(memory.fact, facts)) if verdict is Verdict.REPLACES}
+    elif not memory and in_part:
+        standing = [one for n, one in enumerate(known) if one.current and n not in rivals]
+        wholes = [one for one in standing if covers(one.fact, fact) and not _adds_typed_words(statement, one)]
+        if memory := next((one for one in wholes if _adds_no_witness(statement, one)), None):
+            wording = memory.fact
+        else:
+            memory = next((one for one in standing if _may_grow(one, statement) and covers(fact, one.fact)), None)
+            heard_within = [one for one in wholes if not memory and not adds_to(fact, one.fact)]
+    memory = memory or Known(fact, {hearer for one in heard_within for hearer in one.hearers}, typed=False, new=True)
+    return Join(statement, memory, wording, [known[n] for n in sorted(rivals) if known[n] is not memory], heard_within)
+
+
+def _shared_wording(statement: Statement, memory: Known) -> Fact | None:
+    """The words in which the memory can be told to its new hearers too, or None if joining would lose typed words.
+
+    A second hearer of "I live in Lisbon" is no witness to the first one's "by the river", and must not spread it.
+    """
+    old, new = memory.fact, statement.fact
+    if _adds_typed_words(statement, memory):
+        return None
+    if _may_grow(memory, statement) and is_fuller(new, old):
+        return new
+    if _adds_no_witness(statement, memory) or not adds_to(old, new):
+        return old
+    if memory.typed:
+        return None
+    # Two that were found the same by their meaning alone have no words to compare.
+    return common_ground(old, new) or (None if covers(old, new) else old)
+
+
+def _adds_no_witness(statement: Statement, memory: Known) -> bool:
+    """Its hearers know the memory's words already. Typed words have had no witness, whoever was told them."""
+    return statement.hearers <= memory.hearers and not (statement.message and memory.typed)
+
+
+def _adds_typed_words(statement: Statement, memory: Known) -> bool:
+    return statement.message is None and adds_to(statement.fact, memory.fact)
+
+
+def _may_grow(memory: Known, statement: Statement) -> bool:
+    """Fuller words may take the place of a memory's own only if all who heard it hear these too."""
+    return statement.fact.sure and not memory.typed and memory.hearers <= statement.hearers

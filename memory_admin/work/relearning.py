@@ -1,0 +1,135 @@
+"""Reads a person's log again, and brings the memories that were learnt from it in line with today's reader."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from django.conf import settings
+from django.db.models import Exists, Min, OuterRef, Q, QuerySet
+
+from companions.accounts.locking import unchanged
+from companions.accounts.models import Person
+from companions.batches import in_batches
+from companions.conversations.models import Companion, Message
+from companions.language.encoder import get_encoder
+from companions.language.facts import Fact, Verdict, judge
+from companions.language.facts.comparison import covers
+from companions.language.facts.extraction import with_current_frames
+from companions.memories.joining import apply_joins
+from companions.memories.notebook import Entry, notebook_of
+from companions.memories.planning import Plan, Statement, plan_joins
+from companions.memories.tombstones import Graveyard
+from memory_admin.erasure.memories import discard_memories
+from memory_admin.work.learning import BATCH, Learner
+from memory_admin.work.queue import request_work
+
+
+@dataclass
+class Changes:
+    lines: int = 0
+    added: int = 0
+    confirmed: int = 0
+    """Observations that were added to a memory."""
+    removed: int = 0
+
+    def count(self, plan: Plan) -> None:
+        new = len({join.memory for join in plan.joins if join.memory.new})
+        self.added += new
+        self.confirmed += len(plan.joins) - new
+
+
+def relearn(person: Person, changes: Changes, *, dry_run: bool = False) -> None:
+    """Adds what it does to `changes`. Raises `Stale` if the person's memories change meanwhile.
+
+    New memories are written in short batches, and old ones go last. So a run that stops early has lost nothing, and
+    the next finds less to do.
+    """
+    learner, lines = Learner(person), _lines_to_read(person)
+    entries = notebook_of(person).entries
+    read = list(lines.values_list("pk", flat=True))
+    found = list(_statements(learner, read))
+    outdated, known_already = _compare_with_memories(entries, found, set(read))
+    withheld = list(_own_lines(person).filter(withheld=True).values_list("pk", flat=True))
+    deleted = [statement.fact for statement in _statements(Learner(person, with_llm=False), withheld)]
+    graveyard = Graveyard(person)
+    statements = [
+        one
+        for one in found
+        if id(one) not in known_already
+        and not (one.message and graveyard.buries(one.fact, one.message.received_at))
+        and not _was_deleted(one, deleted, entries)
+    ]
+
+    changes.lines = len(read)
+    if dry_run:
+        changes.count(plan_joins(person, statements, learner.compare, without=outdated))
+        changes.removed = len(outdated)
+        return
+    for start in range(0, len(statements), BATCH):
+        plan = plan_joins(person, statements[start : start + BATCH], learner.compare, without=outdated)
+        with unchanged(person):
+            apply_joins(person, plan, get_encoder(settings.ENCODER))
+            request_work(person)
+        changes.count(plan)
+    if outdated:
+        with unchanged(person):
+            # One that was said again or confirmed meanwhile stays.
+            heard = {entry.pk: entry.hearings for entry in notebook_of(person).entries}
+            untouched = [one.pk for one in entries if one.pk in outdated and heard.get(one.pk) == one.hearings]
+            discard_memories(person, untouched)
+        changes.removed += len(untouched)
+
+
+def _own_lines(person: Person) -> QuerySet[Message]:
+    """What the person said on the record, and not to a psychologist."""
+    said = person.messages.filter(role=Message.Role.USER, kind=Message.Kind.UTTERANCE, off_record=False)
+    return said.exclude(conversation__cast__kind=Companion.Kind.PSYCHOLOGIST).order_by("number")
+
+
+def _lines_to_read(person: Person) -> QuerySet[Message]:
+    lines = _own_lines(person).filter(withheld=False, to_learn=False, number__lte=person.last_number)
+    # A client may relay one line to several companions. Of these, only the first and known sources are evidence.
+    first_copies = _own_lines(person).order_by().values("text").annotate(first=Min("number")).values("first")
+    is_source = Exists(person.observations.filter(message=OuterRef("pk")))
+    lines = lines.filter(Q(number__in=first_copies) | is_source)
+    # If no memory is older than a deletion, it may have been of them all. Then no line from before may teach anew.
+    oldest = person.observations.aggregate(number=Min("message_number"))["number"] or person.last_number + 1
+    deleted_before = person.messages.filter(withheld=True, number__lt=oldest).exists()
+    return lines.filter(number__gte=oldest) if deleted_before else lines
+
+
+def _statements(learner: Learner, line_ids: Sequence[int]) -> Iterator[Statement]:
+    for some in in_batches(line_ids):
+        lines, after = Message.objects.filter(pk__in=some).order_by("number"), 0
+        while batch := learner.batch(lines.filter(number__gt=after)):
+            yield from learner.statements(batch)
+            after = batch[-1].number
+
+
+def _compare_with_memories(
+    entries: Sequence[Entry], found: Sequence[Statement], read: set[int]
+) -> tuple[set[int], set[int]]:
+    """The memories that their own lines no longer yield, and the `id` of each statement that a memory has counted."""
+    encoder = get_encoder(settings.ENCODER)
+    by_line: dict[int | None, list[Statement]] = {}
+    for statement in found:
+        by_line.setdefault(statement.message.pk if statement.message else None, []).append(statement)
+    outdated, counted = set(), set[int]()
+    for entry, fact in zip(entries, with_current_frames([entry.fact for entry in entries], encoder), strict=True):
+        lines = {hearing.line for hearing in entry.hearings}
+        own = [statement for line in lines for statement in by_line.get(line, ())]
+        verdicts = judge(fact, [statement.fact for statement in own], encoder)
+        same = [statement for statement, verdict in zip(own, verdicts, strict=True) if verdict is Verdict.SAME]
+        # Only what rests wholly on lines that were read again can be judged. History stays, or it could come back.
+        if entry.current and not entry.typed and lines <= read and not same:
+            outdated.add(entry.pk)
+        else:
+            counted.update(map(id, [*same, *(one for one in own if covers(fact, one.fact))]))
+    return outdated, counted
+
+
+def _was_deleted(statement: Statement, deleted: Sequence[Fact], entries: Sequence[Entry]) -> bool:
+    """What a withheld line says may be what the person deleted, unless it is among their memories all the same."""
+    encoder = get_encoder(settings.ENCODER)
+    if Verdict.SAME not in judge(statement.fact, deleted, encoder):
+        return False
+    return Verdict.SAME not in judge(statement.fact, [entry.fact for entry in entries], encoder)

@@ -1,0 +1,1 @@
+"""The examples from which the reader learns, and the commands that train and score it."""
