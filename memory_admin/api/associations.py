@@ -6,10 +6,10 @@ from ninja.responses import Status
 from pydantic import BaseModel
 
 from companions.associations import declarations
-from companions.associations.lookup import Associated, DormantWord, Hop, is_closed
+from companions.associations.lookup import Associated, DormantWord, Hop
 from companions.associations.models import Declaration
 from companions.paging import paginate
-from memory_admin.actions.associations import read_associations, read_overview
+from memory_admin.actions.associations import read_associations, read_declarations, read_overview
 from memory_admin.api.base import USER, Listing, Paging, Request, listing
 
 router = Router(tags=["Associations"])
@@ -76,9 +76,7 @@ def count_associations(request: Request, user: str, companion: str) -> dict[str,
 def list_declarations(request: Request, user: str, companion: str, paging: Query[Paging]) -> dict[str, Any]:
     person = request.auth.person(user)
     hearer = request.auth.companion(person, companion)
-    rows = declarations.declarations_of(person, hearer.pk)
-    if is_closed(person, hearer, as_companion=bool(request.auth.bound)):
-        rows = rows.none()
+    rows = read_declarations(person, hearer, as_companion=bool(request.auth.bound))
     return listing(paginate(rows, ["id"], cursor=paging.cursor, limit=paging.limit), declaration_out)
 
 

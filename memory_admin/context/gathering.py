@@ -17,7 +17,7 @@ from companions.conversations.search import best_excerpt, search
 from companions.conversations.topics import where_we_are
 from companions.language.echo import without_context
 from companions.language.encoder import peek_encoder
-from companions.language.secrets import holds_secret
+from companions.language.facts.relations import ONE_VALUE
 from companions.language.terms import stems
 from companions.lookups import select_one
 from companions.memories.notebook import Entry, notebook_of
@@ -81,8 +81,8 @@ def _choose_memories(
     notes = sorted((entry for entry in ranked if entry.note), key=lambda entry: entry.said_at, reverse=True)
     style = [entry for entry in ranked if entry.fact.category == Category.STYLE]
     identity = [entry for entry in ranked if entry.fact.category == Category.IDENTITY]
-    # What the grammar could name (a name, a home, a job) is the core, however much else is filed under identity.
-    identity.sort(key=lambda entry: not entry.fact.frame.main.attribute)
+    # What a person has one of (a name, a home, a job) is the core, however much else is filed under identity.
+    identity.sort(key=lambda entry: entry.fact.frame.main.attribute not in ONE_VALUE)
     always = [*notes, *style, *identity[:CORE]]
 
     taken = {entry.pk for entry in always}
@@ -136,7 +136,7 @@ def _recall(audience: Audience, query: str, now: datetime, vector: np.ndarray | 
     for hit in sorted(results.hits, key=lambda hit: hit.rank):
         line = hit.message
         excerpt = best_excerpt(without_context(line.text), results.words)
-        if hit.relevant and not holds_secret(excerpt):
+        if hit.relevant:
             who = (
                 "Document: " if line.kind == Message.Kind.DOCUMENT else _speaker(audience, line.role, line.companion_id)
             )

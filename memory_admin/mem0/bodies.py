@@ -18,6 +18,8 @@ class Body(BaseModel):
     project_id: Any = None
     version: Any = None
     output_format: Any = None
+    # Which of mem0's own tools is calling, for its statistics.
+    source: Any = None
 
 
 class Said(BaseModel):

@@ -108,13 +108,11 @@ def history(request: HttpRequest, caller: Caller, memory_id: str) -> list[dict[s
 def update(request: HttpRequest, caller: Caller, memory_id: str) -> Shown:
     body = bodies.read(bodies.Update, json_body(request))
     shelf, memory = reading.find(caller, memory_id)
-    writing.update(shelf.person, memory, body)
-    shelf.person.refresh_from_db()
-    [updated] = reading.Shelf(shelf.person, None).load([shelf.person.memories.get(uid=memory.uid).pk])
-    if shelf.view:
-        updated.sources = [source for source in updated.sources if source.companion == shelf.view.companion]
-        updated.readable_metadata = memory.readable_metadata if body.metadata is None else body.metadata
-    return reading.shown(shelf.person, updated)
+    person = caller.owner(shelf.person.user_id)
+    writing.update(person, memory, body)
+    person.refresh_from_db()
+    [updated] = reading.Shelf(person, None).load([person.memories.get(uid=memory.uid).pk])
+    return reading.shown(person, updated)
 
 
 def delete(request: HttpRequest, caller: Caller, memory_id: str) -> dict[str, str]:

@@ -22,9 +22,11 @@ class Spoken:
 
 
 def text_of(content: Any) -> str:
-    if isinstance(content, list):
-        return "\n".join(part["text"] for part in content if _is_text(part))
-    return content if isinstance(content, str) else ""
+    """Content is a text, one part, or a list of parts."""
+    if isinstance(content, str):
+        return content
+    parts = content if isinstance(content, list) else [content]
+    return "\n".join(part["text"] for part in parts if _is_text(part))
 
 
 def _is_text(part: Any) -> bool:

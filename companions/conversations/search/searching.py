@@ -13,11 +13,13 @@ from companions.conversations.models import Message
 from companions.conversations.scope import Scope
 from companions.conversations.search.cache import open_index
 from companions.conversations.search.excerpts import best_excerpt
+from companions.conversations.search.phrases import lines_with_phrase
 from companions.conversations.search.query import read_query, subject_stems
 from companions.conversations.search.ranking import RERANKED, Candidate, blend, list_window, rank
 from companions.language.echo import without_context
 from companions.language.encoder import Encoder, peek_encoder
 from companions.language.reranker import Reranker, get_reranker
+from companions.language.secrets import holds_secret
 from companions.language.terms import guess_language
 from companions.language.time_phrases import TimePhraseError, TimeQuery, Window, parse_query
 from companions.lookups import places, select
@@ -80,7 +82,14 @@ def search(
         else:
             read = read_query(asked.words, index, view, span=span, encode=_encoding(encoder, vector))
             candidates, total = rank(index, view, read, max(limit, RERANKED) if reranker else limit)
+        # The index holds no common words. A turn's context does without: "thanks" asks for nothing.
+        only_common_words = not (span or lenient or subject_stems(asked.words, has_window=False))
+        in_view = set(index.keys.values.take(view.rows).tolist()) if only_common_words else set()
 
+    if exact := lines_with_phrase(person, asked.words, in_view):
+        others = [candidate for candidate in candidates if candidate.key not in exact]
+        candidates = [*(Candidate(key, 1.0, True, True, assured=True) for key in exact[:limit]), *others]
+        total = max(total, len(exact) + len(others))
     messages = _load(person, [candidate.key for candidate in candidates], scope)
     candidates = [candidate for candidate in candidates if candidate.key in messages]
     if reranker:
@@ -110,20 +119,22 @@ def _encoding(encoder: Encoder | None, vector: np.ndarray | None) -> Callable[[s
 
 
 def _load(person: Person, keys: list[int], scope: Scope | None) -> dict[int, Message]:
-    """The rows have the last word: a line deleted or withheld since `person` was read is left out."""
+    """The rows have the last word: a line deleted or withheld since `person` was read is left out.
+
+    So is one that holds a secret, unless its owner is asking.
+    """
     if not keys:
         return {}
     return {
         line.pk: line
         for line in select(Message, f"id IN {places(keys)}", *keys)
-        if line.person_id == person.pk
-        and (
-            scope is None
-            or scope.allows(
-                line=line.pk, conversation=line.conversation_id, off_record=line.off_record, withheld=line.withheld
-            )
-        )
+        if line.person_id == person.pk and (scope is None or _may_be_told(line, scope))
     }
+
+
+def _may_be_told(line: Message, scope: Scope) -> bool:
+    place = {"line": line.pk, "conversation": line.conversation_id}
+    return scope.allows(**place, off_record=line.off_record, withheld=line.withheld) and not holds_secret(line.text)
 
 
 def _rerank(

@@ -1,7 +1,7 @@
 import pytest
 
 from companions.accounts.keys import issue_key
-from tests.people import Someone
+from tests.people import Someone, day
 
 WORKSHOP = ["engine cylinder", "piano melody", "engine piano"]
 TEA = {"companion": "lena", "term": "tea", "other": "calm"}
@@ -89,3 +89,19 @@ def test_a_deleted_memory_takes_its_words_out_of_associations_and_declarations(m
     assert ask(me, "Tromsø")["primed"]
     me.forget("Tromsø")
     assert ask(me, "Tromsø")["term"] is None and ask(me, "engine")["primed"] == ["cylinder"]
+
+
+def test_a_bound_key_is_listed_no_declaration_with_the_words_of_a_replaced_memory(me):
+    me.say("lena", "I live in Tromsø.", day(0))
+    me.say("lena", "I live in Porto.", day(1))
+    for term, other in [("Tromsø", "fjord"), ("aurora", "Tromsø"), ("Porto", "wine")]:
+        me.call(
+            "POST",
+            "/associations/declarations",
+            {"companion": "lena", "kind": "relation", "term": term, "other": other},
+        )
+    listed = [
+        who.call("GET", "/associations/declarations", companion="lena")["items"]
+        for who in (me, me.with_personal_key("lena"))
+    ]
+    assert [len(items) for items in listed] == [3, 1]

@@ -155,3 +155,24 @@ def test_a_wrong_personal_setting_is_named_and_creates_nobody(me, settings_):
     refused = Api(me.key).send("PUT", "/users/newcomer", settings_)
     assert (refused.status_code, [refused.json()["field"]]) == (422, list(settings_))
     assert not Person.objects.filter(user_id="newcomer").exists()
+
+
+@pytest.mark.parametrize("query", ["boiler", "boiler password", "today", "is the"])
+def test_a_bound_key_finds_no_line_with_a_secret_by_any_kind_of_query(me, query):
+    me.say("desk", "The boiler password is the usual Zebra-7731!", day(0))
+    now = day(0, 60).isoformat()
+    assert me.search(query, now=now) and not me.with_personal_key("desk").search(query, now=now)
+
+
+@pytest.mark.parametrize(
+    ("query", "line"),
+    [
+        ("The Who", "We saw the WHO in Leeds"),
+        ("to be or not to be", "To be, or not to be"),
+        ("por qué", "Y por que no"),
+    ],
+)
+def test_a_query_of_common_words_alone_finds_the_phrase_within_the_callers_view(me, query, line):
+    me.talk("lena", "c", ("user", line), ("user", "Who is the plumber? The whole flat is wet"))
+    assert [hit["text"] for hit in me.search(query, limit=1)] == [line]
+    assert not me.with_personal_key("desk").search(query)

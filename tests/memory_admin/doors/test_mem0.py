@@ -224,12 +224,29 @@ def test_a_bound_key_reads_and_deletes_only_its_companions_share(client, connect
     assert ana.texts() == ["I love jazz"]
 
 
-def test_an_update_does_not_show_a_bound_key_another_agents_metadata(client, connect, ana):
+def test_a_bound_key_updates_nothing_and_is_not_shown_another_agents_metadata(client, connect, ana, errors):
     add(client, ana, "I love jazz.", agent_id="lena")
     memory = add(client, ana, "I love jazz.", agent_id="desk", metadata={"ticket": 7})
     lena = connect(ana.key("lena"))
-    assert lena.update(memory, text="I love blues.")["metadata"] is lena.get(memory)["metadata"] is None
-    assert client.get(memory)["metadata"] == {"ticket": 7}
+    for change in ({"text": "I love blues."}, {"metadata": {"ticket": 8}}):
+        with pytest.raises(errors.AuthenticationError):
+            lena.update(memory, **change)
+    assert lena.get(memory)["metadata"] is None
+    assert (client.get(memory)["memory"], client.get(memory)["metadata"]) == ("I love jazz.", {"ticket": 7})
+
+
+def test_an_update_leaves_a_sensitive_memory_sensitive(client, ana):
+    memory = ana.call("POST", "/memories", {"text": "I live in Graz", "category": "sensitive"})
+    client.update(memory["id"], text="I live in Linz")
+    assert ana.memory("Linz")["category"] == "sensitive"
+
+
+@pytest.mark.parametrize(
+    "shape", [str, lambda text: {"type": "text", "text": text}, lambda text: [{"type": "text", "text": text}]]
+)
+def test_content_is_read_in_each_of_its_shapes_and_the_calling_tool_may_name_itself(client, ana, shape):
+    client.add([{"role": "user", "content": shape("I love jazz.")}], user_id=ana.id, source="CLI")
+    assert ana.texts() == ["I love jazz"]
 
 
 def test_a_wrong_key_fails_in_the_constructor(connect):
