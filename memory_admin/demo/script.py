@@ -1,12 +1,11 @@
-"""Spreads each demo character's statements over months of conversations. The words are in one file per language."""
+"""Spreads each demo character's chats over four months. The words are in one file per language."""
 
 import random
 import tomllib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from importlib.resources import files
-from typing import Any
 from zoneinfo import ZoneInfo
 
 from companions.conversations.log import Line
@@ -27,9 +26,8 @@ class Character:
     name: str
     timezone: str
     language: str
-    # Each is "companions: what is said", in the order of time.
-    says: Sequence[str]
-    talk: dict[str, Any]
+    # Sittings in the order of time, a blank line apart. Each is its cast, then "> the person" and "< a companion".
+    chats: str
 
 
 @dataclass(frozen=True)
@@ -42,7 +40,7 @@ def characters() -> list[Character]:
     found = []
     for language in ("en", "es", "fr"):
         script = tomllib.loads(files(__package__).joinpath(f"{language}.toml").read_text(encoding="utf-8"))
-        found += [Character(**person, language=language, talk=script["talk"]) for person in script["people"]]
+        found += [Character(**person, language=language) for person in script["people"]]
     return found
 
 
@@ -50,23 +48,21 @@ def chapters(character: Character) -> Iterator[list[Sitting]]:
     """Three stretches of time, of which the last ends yesterday."""
     chance = random.Random(character.user_id)
     evening = datetime.now(ZoneInfo(character.timezone)).replace(hour=18, minute=0, second=0, microsecond=0)
-    count = len(character.says)
-    small_talk = {kind: chance.sample(character.talk[kind], len(character.talk[kind])) for kind in ("chat", "work")}
+    written = character.chats.strip().split("\n\n")
+    count = len(written)
     sittings = []
-    for number, entry in enumerate(character.says):
-        cast, _, statement = entry.partition(": ")
+    for number, sitting in enumerate(written):
+        cast, *texts = sitting.splitlines()
         slugs = cast.split("+")
-        topics = small_talk["work" if CAST[slugs[0]][1] == "agent" else "chat"]
-        texts = [*topics[number % len(topics)], statement, chance.choice(character.talk["replies"])]
         days_ago = 1 + (count - 1 - number) * 3 * CHAPTER_DAYS // count
         start = evening - timedelta(days=days_ago, minutes=chance.randrange(-180, 540))
         lines = [
             Line(
-                role="companion" if turn % 2 else "user",
-                text=text,
+                role="user" if text[0] == ">" else "companion",
+                text=text[2:],
                 id=f"demo-{number}-{turn}",
                 at=start + timedelta(seconds=50 * turn),
-                companion=chance.choice(slugs) if turn % 2 else None,
+                companion=None if text[0] == ">" else chance.choice(slugs),
             )
             for turn, text in enumerate(texts)
         ]
