@@ -49,6 +49,9 @@ class Passage:
     def texts(self) -> list[str]:
         return [word.text for word in self.words]
 
+    def alone(self) -> "Passage":
+        return Passage((_NOWHERE, _OWN_TURN, *self.words[self.first :]), 2)
+
     def typed(self, first: int, last: int) -> str:
         """The text from one word to another, or "" if they are not of one line."""
         start, end = self.words[first], self.words[last]

@@ -55,7 +55,10 @@ def test_marcus_knows_the_job_that_lena_was_told_of_until_it_is_deleted(site):
     press(job, "Delete this memory")
     expect(site.locator("main")).to_contain_text("Memory deleted")
     expect(job).to_have_count(0)
-    expect(ask_what_marcus_is_told(site)).not_to_contain_text(re.compile("Halvorsen|nurse"))
+    # The trade is a claim of its own, and stays.
+    told = ask_what_marcus_is_told(site)
+    expect(told).not_to_contain_text("Halvorsen")
+    expect(told).to_contain_text("nurse")
 
     go(site, "History")
     press(site, "With Lena")

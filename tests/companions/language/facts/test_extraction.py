@@ -274,3 +274,10 @@ def test_a_value_loses_only_whole_loose_words(value, language, kept):
 def test_a_claim_of_the_first_release_keeps_its_subject_and_time():
     frame = Frame.from_json({"subject": "#sister", "past": True, "claims": [["home", ["#porto"], True, []]]})
     assert (frame.main.subject, frame.main.time, frame.version) == ("#sister", "past", 0)
+
+
+@pytest.mark.parametrize("reply", ["Noted.", "Reply number 1.", "Reply 2.", "Hi there!"])
+@pytest.mark.parametrize("text", ["I live in Lisbon.", "I live in Tromsø.", "I love jazz."])
+def test_a_plain_statement_is_kept_whatever_came_before(encoder, reply, text):
+    [facts] = read_lines([Line(text, (Turn("Hello", own=True), Turn(reply, own=False)))], encoder)
+    assert [fact.text for fact in facts if fact.sure] == [text]
