@@ -56,7 +56,7 @@ def measure(megabytes: int, *, one_conversation: bool) -> None:
     from companions.conversations.log import Line
     from memory_admin.actions.messages import receive
     from memory_admin.actions.organizations import create_organization
-    from memory_admin.startup import migrate
+    from memory_admin.management.startup import migrate
     from memory_admin.transfer import importing
     from memory_admin.transfer.exporting import export_chunks
 

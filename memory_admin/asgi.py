@@ -24,9 +24,9 @@ IDS_IN_PATH = ("/api/", "/mem0/")
 threaded: Any = WSGIMiddleware(get_wsgi_application(), workers=THREADS)  # type: ignore[arg-type]
 asynchronous: Any = get_asgi_application()
 
-from memory_admin.body_limits import limiting_bodies  # noqa: E402 (these need what the handlers above load)
-from memory_admin.mcp import http as mcp  # noqa: E402
-from memory_admin.proxy.routes import LEAVING  # noqa: E402
+from memory_admin.doors.mcp import http as mcp  # noqa: E402
+from memory_admin.doors.proxy.routes import LEAVING  # noqa: E402
+from memory_admin.serving.body_limits import limiting_bodies  # noqa: E402 (these need what the handlers above load)
 
 
 @limiting_bodies

@@ -54,9 +54,9 @@ if PUBLIC_URL.startswith("https://"):
 
 INSTALLED_APPS = [
     "memory_admin",
-    "memory_admin.work",
+    "memory_admin.queue",
     "memory_admin.transfer",
-    "memory_admin.proxy",
+    "memory_admin.doors.proxy",
     "collective",
     "companions.associations",
     "companions.memories",
@@ -72,10 +72,10 @@ INSTALLED_APPS = [
     "ninja",
 ]
 MIDDLEWARE = [
-    "memory_admin.operations.metrics.MeasuringMiddleware",
+    "memory_admin.serving.metrics.MeasuringMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "memory_admin.middleware.PrivateHeadersMiddleware",
+    "memory_admin.serving.middleware.PrivateHeadersMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -84,7 +84,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
-    "memory_admin.middleware.PersonMiddleware",
+    "memory_admin.serving.middleware.PersonMiddleware",
 ]
 # Sessions live in a table of ours, which is tied to the person and so erased with them.
 SESSION_ENGINE = "companions.accounts.sessions"
@@ -132,7 +132,7 @@ LOCALE_PATHS = [PACKAGE_DIR / "locale"]
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"wordless": {"()": "memory_admin.logs.WordlessFormatter"}},
+    "formatters": {"wordless": {"()": "memory_admin.serving.logs.WordlessFormatter"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "wordless"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {"django": {"handlers": [], "level": "ERROR"}, "memory_admin": {"level": "INFO"}},

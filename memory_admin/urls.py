@@ -1,11 +1,11 @@
 from django.urls import include, path
 
 from memory_admin import admin
-from memory_admin.api.app import api
+from memory_admin.doors.api.app import api
 
 urlpatterns = [
     path("api/v1/", api.urls),
-    path("", include("memory_admin.operations.urls")),
+    path("", include("memory_admin.serving.urls")),
     path("", include("memory_admin.pages.entry")),
     path("", include("memory_admin.pages.chat")),
     path("", include("memory_admin.pages.memory")),
@@ -18,8 +18,8 @@ urlpatterns = [
     path("", include("memory_admin.pages.connect")),
     path("", include("memory_admin.pages.organization")),
     path("collective/", include("collective.screen.urls")),
-    path("v1/", include("memory_admin.proxy.routes")),
-    path("mem0/", include("memory_admin.mem0.routes")),
+    path("v1/", include("memory_admin.doors.proxy.routes")),
+    path("mem0/", include("memory_admin.doors.mem0.routes")),
     path("admin/", admin.site.urls),
 ]
 

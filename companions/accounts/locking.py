@@ -12,7 +12,7 @@ from companions.errors import NotFound
 from companions.lookups import first_row, update
 
 Counter = Literal["epoch", "last_number", "revision", "memory_revision"]
-GUARDED = ("epoch", "last_number", "revision", "memory_revision", "memory_enabled")
+GUARDED = ("epoch", "last_number", "revision", "memory_revision", "memory_enabled", "deletion_secrets")
 
 
 class Stale(Exception):

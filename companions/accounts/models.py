@@ -84,6 +84,8 @@ class Person(AbstractBaseUser):
     last_number = models.PositiveBigIntegerField(default=0, editable=False)  # lines stored
     revision = models.PositiveBigIntegerField(default=0, editable=False)  # indexes over the log
     memory_revision = models.PositiveBigIntegerField(default=0, editable=False)  # memories, facts and profile
+    # What deletion marks are keyed with, separated by spaces: the person's own, then those of restored exports.
+    deletion_secrets = models.TextField(blank=True, editable=False)
 
     objects: ClassVar[PersonManager] = PersonManager()
     USERNAME_FIELD = "login"
@@ -190,7 +192,7 @@ class BrowserSession(AbstractBaseSession):
 
 
 class DeletedId(models.Model):
-    """The hash of an id that its owner deleted, so that a resent or re-imported copy stays deleted."""
+    """The keyed hash of an id that its owner deleted, so that a resent or re-imported copy stays deleted."""
 
     person = models.ForeignKey(Person, models.CASCADE, related_name="deleted_ids", db_index=False)
     digest = models.CharField(max_length=64)

@@ -75,12 +75,24 @@ def cast_key(cast: Iterable[Companion]) -> str:
 
 
 def put_companion(
-    organization_id: int, slug: str, *, name: str, kind: str, persona: str | None = None, owner: Person | None = None
+    organization_id: int,
+    slug: str,
+    *,
+    name: str,
+    kind: str,
+    persona: str | None = None,
+    confidential: bool | None = None,
+    fiction: bool | None = None,
+    owner: Person | None = None,
 ) -> Companion:
-    """Creates it or updates it. A persona that is not given is kept."""
-    fields = {"name": check_text("name", name.strip(), limit=100)}
-    if persona is not None:
-        fields["persona"] = check_text("persona", persona, limit=MAX_PERSONA, required=False)
+    """Creates it or updates it. What is not given is kept."""
+    given = {
+        "name": check_text("name", name.strip(), limit=100),
+        "persona": persona and check_text("persona", persona, limit=MAX_PERSONA, required=False),
+        "confidential": confidential,
+        "fiction": fiction,
+    }
+    fields = {field: value for field, value in given.items() if value is not None}
     companion, created = Companion.objects.get_or_create(
         organization_id=organization_id, owner=owner, slug=check_slug("slug", slug), defaults={**fields, "kind": kind}
     )
@@ -93,20 +105,28 @@ def put_companion(
     return companion
 
 
-def put_own_companion(person: Person, slug: str, *, name: str, persona: str | None = None) -> Companion:
+def put_own_companion(
+    person: Person, slug: str, *, name: str, persona: str | None = None, fiction: bool | None = None
+) -> Companion:
     with locked(person):
         existing = _named(person, [slug]).get(slug)
         if existing and existing.owner_id is None:
             raise Invalid("slug", _("One of the organization's companions has this slug."))
         return put_companion(
-            person.organization_id, slug, name=name, kind=Companion.Kind.COMPANION, persona=persona, owner=person
+            person.organization_id,
+            slug,
+            name=name,
+            kind=Companion.Kind.COMPANION,
+            persona=persona,
+            fiction=fiction,
+            owner=person,
         )
 
 
-def add_own_companion(person: Person, *, name: str, persona: str = "") -> Companion:
+def add_own_companion(person: Person, *, name: str, persona: str = "", fiction: bool = False) -> Companion:
     """Always a new one, under the first free slug that its name gives."""
     stem = slugify(name)[:56] or "companion"
     with locked(person):
         taken = set(companions_of(person).values_list("slug", flat=True))
         slug = next(slug for slug in chain([stem], (f"{stem}-{n}" for n in count(2))) if slug not in taken)
-        return put_own_companion(person, slug, name=name, persona=persona)
+        return put_own_companion(person, slug, name=name, persona=persona, fiction=fiction)

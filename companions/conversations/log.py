@@ -9,7 +9,7 @@ from typing import Any
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from companions.accounts.deleted_ids import deleted_among
+from companions.accounts.deletion_marks import deleted_among
 from companions.accounts.locking import raise_counter
 from companions.accounts.models import Person
 from companions.accounts.validation import check_id, check_metadata, check_text, check_time
@@ -77,8 +77,12 @@ def store_lines(
     received_at: datetime | None = None,
     imported: bool = False,
     title: str = "",
+    fiction: bool = False,
 ) -> Stored:
-    """Stores the lines whose ids are neither there nor deleted, with their pending work. Under the person's lock."""
+    """Stores the lines whose ids are neither there nor deleted, with their pending work. Under the person's lock.
+
+    `fiction` marks the conversation as a story, from these lines on.
+    """
     check_lines(lines, cast)
     thread = select_one(
         Conversation, "person_id = %s AND client_id = %s", person.pk, check_id("conversation", conversation)
@@ -101,6 +105,9 @@ def store_lines(
         thread = open_conversation(person, conversation, cast, title=title, last_at=max(times))
     elif max(times) > thread.last_at:
         Conversation.objects.filter(pk=thread.pk).update(last_at=max(times))
+    if fiction and not thread.fiction:
+        thread.fiction = True
+        thread.save(update_fields=["fiction"])
     sessions = assign_sessions(
         thread, [(at, line.session or "") for at, line in zip(times, fresh.values(), strict=True)]
     )
@@ -108,7 +115,8 @@ def store_lines(
     speakers: dict[str | None, int] = {companion.slug: companion.pk for companion in cast}
     if len(cast) == 1:
         speakers[None] = cast[0].pk
-    listening = person.memory_enabled and not cast[0].is_psychologist
+    story = thread.fiction or any(companion.fiction for companion in cast)
+    listening = person.memory_enabled and not cast[0].is_psychologist and not story
     first_number = raise_counter(person, "last_number", len(fresh)) - len(fresh) + 1
     messages = [
         Message(

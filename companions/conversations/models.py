@@ -24,6 +24,10 @@ class Companion(models.Model):
     persona = models.TextField(_("persona"), blank=True)
     # A retired companion takes no new lines; what it heard still counts.
     retired = models.BooleanField(_("retired"), default=False)
+    # Never a witness, and admins are not shown who talks to it.
+    confidential = models.BooleanField(_("confidential"), default=False)
+    # Every conversation with it is a story.
+    fiction = models.BooleanField(_("for stories"), default=False)
     created_at = models.DateTimeField(default=timezone.now, editable=False)
 
     class Meta:
@@ -57,6 +61,8 @@ class Conversation(models.Model):
     cast = models.ManyToManyField(Companion, related_name="conversations")
     # The cast's ids, sorted and joined by commas. A cast never changes, so this spares the join.
     cast_key = models.CharField(max_length=255)
+    # A story: it keeps its log, summary and topics, and teaches nothing.
+    fiction = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
     last_at = models.DateTimeField(default=timezone.now)
 

@@ -23,7 +23,7 @@ from companions.memories.models import MAX_MEMORY, Memory
 from companions.memories.notebook import fact_of, notebook_of
 from companions.memories.planning import Statement, plan_joins
 from memory_admin.erasure import delete_memory
-from memory_admin.work.queue import request_work
+from memory_admin.queue.jobs import request_work
 
 ATTEMPTS = 5
 

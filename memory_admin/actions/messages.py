@@ -11,7 +11,7 @@ from companions.conversations.log import Line, Stored, store_lines
 from companions.conversations.models import Companion
 from companions.errors import Invalid
 from companions.memories.tombstones import Graveyard
-from memory_admin.work.queue import Ticket, request_work
+from memory_admin.queue.jobs import Ticket, request_work
 from memory_admin.work.waiting import check_none_set_aside, wait_for
 
 
@@ -23,6 +23,7 @@ def receive(
     lines: Sequence[Line],
     received_at: datetime | None = None,
     title: str = "",
+    fiction: bool = False,
 ) -> tuple[Stored, Ticket]:
     """Stores the lines and their pending work in one transaction.
 
@@ -34,7 +35,13 @@ def receive(
         if received_at:
             lines = Graveyard(person).screened(lines, received_at)
         stored = store_lines(
-            person, conversation=conversation, cast=cast, lines=lines, received_at=received_at, title=title
+            person,
+            conversation=conversation,
+            cast=cast,
+            lines=lines,
+            received_at=received_at,
+            title=title,
+            fiction=fiction,
         )
         return stored, request_work(person)
 

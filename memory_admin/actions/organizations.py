@@ -14,7 +14,7 @@ from companions.conversations.cast import organization_companions
 from companions.conversations.models import Companion
 from companions.conversations.psychologists import add_psychologists
 from companions.errors import Forbidden, Invalid, NotFound
-from memory_admin.work.queue import request_for_all
+from memory_admin.queue.jobs import request_for_all
 
 PROMOTABLE_CHOICES = [category for category in Category if category != Category.SENSITIVE]
 

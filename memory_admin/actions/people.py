@@ -6,7 +6,7 @@ from companions.accounts.models import ApiKey, Person
 from companions.associations import store as associations
 from companions.conversations.cast import find_companion
 from companions.conversations.models import LineIndex
-from memory_admin.work.queue import Ticket, request_work
+from memory_admin.queue.jobs import Ticket, request_work
 
 
 def change_settings(

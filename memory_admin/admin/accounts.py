@@ -18,7 +18,7 @@ from companions.accounts.links import open_links
 from companions.accounts.models import ApiKey, Invitation, Link, Organization, Person, Role, default_promotable
 from memory_admin import erasure
 from memory_admin.actions import organizations
-from memory_admin.addresses import absolute_url
+from memory_admin.actions.addresses import absolute_url
 from memory_admin.admin.base import StaffAdmin, site
 
 

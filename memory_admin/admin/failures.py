@@ -8,9 +8,9 @@ from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
 from memory_admin.admin.base import StaffAdmin, site
-from memory_admin.work import failures
+from memory_admin.queue import failures
+from memory_admin.queue.models import FailedLine, FailingJob
 from memory_admin.work.isolation import retry_lines
-from memory_admin.work.models import FailedLine, FailingJob
 
 
 class FailureAdmin(StaffAdmin):

@@ -12,7 +12,7 @@ from companions.language.llm import Trouble
 from companions.language.llm.prose import write_first
 from companions.memories.notebook import Entry
 from memory_admin.context.audience import Audience, audience_for
-from memory_admin.work.llm import model_for_request
+from memory_admin.queue.llm import model_for_request
 
 # What makes the best reason to write, first. Sensitive memories and instructions on style make none.
 WORTH_ASKING = [

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 
 from django.db.models import QuerySet
 
-from companions.accounts.deleted_ids import mark_deleted
+from companions.accounts.deletion_marks import mark_deleted
 from companions.accounts.models import Person
 from companions.associations import store as associations
 from companions.batches import in_batches
@@ -12,7 +12,7 @@ from companions.conversations import digest
 from companions.conversations.log import copy_key
 from companions.conversations.models import Conversation, Message
 from memory_admin.erasure.residue import erasing
-from memory_admin.work.queue import request_work
+from memory_admin.queue.jobs import request_work
 
 
 def delete_messages(person: Person, messages: QuerySet[Message]) -> None:

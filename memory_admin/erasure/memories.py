@@ -8,7 +8,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from collective import rollups
 from collective.profiles import erase_from_profiles
-from companions.accounts.deleted_ids import mark_deleted
+from companions.accounts.deletion_marks import mark_deleted
 from companions.accounts.models import Person
 from companions.associations.declarations import forget_all_declared, forget_declared
 from companions.batches import in_batches
@@ -22,7 +22,7 @@ from companions.memories.notebook import fact_of
 from companions.memories.tombstones import tombstone_for
 from memory_admin.erasure.lines import withhold
 from memory_admin.erasure.residue import erasing
-from memory_admin.work.queue import request_work
+from memory_admin.queue.jobs import request_work
 
 LONGEST_EXCHANGE = 16
 

@@ -6,13 +6,13 @@ from django.db import transaction
 from collective import rollups
 from companions.accounts.models import Organization, Person
 from memory_admin.erasure.residue import erasing
-from memory_admin.transfer import importing
+from memory_admin.queue import spool
 
 
 def delete_person(person: Person) -> None:
     """Every table that holds anything of them cascades from their row, except Django admin's history."""
     with erasing(person):
-        importing.discard_files(person)
+        spool.discard_files(person)
         about_them = {
             "person": [person.pk],
             "apikey": person.keys.values_list("pk", flat=True),

@@ -6,7 +6,7 @@ from django.core.management import BaseCommand, CommandError
 
 from companions.errors import Refusal
 from companions.language.characters import UNSTORABLE
-from memory_admin.startup import migrate
+from memory_admin.management.startup import migrate
 
 
 class DataCommand(BaseCommand):

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 
 from companions.accounts.models import Organization, Person
 from companions.errors import NotFound, Unavailable
-from memory_admin.work.queue import Ticket
+from memory_admin.queue.jobs import Ticket
 from memory_admin.work.waiting import wait_for
 
 FOR_EVER = float("inf")

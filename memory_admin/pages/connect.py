@@ -11,8 +11,8 @@ from django.urls import path
 from companions.accounts.guards import PersonRequest, fully_signed_in
 from companions.conversations.cast import find_companion, open_companions
 from companions.language.llm import configured
+from memory_admin.actions.addresses import absolute_url
 from memory_admin.actions.people import issue_personal_key
-from memory_admin.addresses import absolute_url
 from memory_admin.pages.posting import allow_get_or_post
 
 PLACEHOLDER = "YOUR_KEY"

@@ -18,7 +18,7 @@ from companions.accounts.validation import MAX_ID, check_choice, check_text
 from companions.errors import Invalid
 from companions.paging import paginate
 from memory_admin.actions import organizations
-from memory_admin.addresses import absolute_url
+from memory_admin.actions.addresses import absolute_url
 
 PEOPLE_A_PAGE = 25
 EXAMPLES = {

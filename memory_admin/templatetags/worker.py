@@ -2,7 +2,7 @@
 
 from django import template
 
-from memory_admin.work.health import worker_health
+from memory_admin.queue.health import worker_health
 
 register = template.Library()
 register.simple_tag(worker_health)

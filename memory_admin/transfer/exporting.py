@@ -91,6 +91,7 @@ class _Export:
             ),
             "summaries": self._summaries(),
             "memories": self._memories(),
+            "deletion_secrets": iter(person.deletion_secrets.split()),
             "deleted_ids": (row["digest"] for row in _rows(person.deleted_ids.all(), "digest")),
             "declarations": self._declarations(),
             "facts": self._facts(),

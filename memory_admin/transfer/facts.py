@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from django.conf import settings
 
-from companions.accounts.deleted_ids import deleted_among, mark_deleted
+from companions.accounts.deletion_marks import deleted_among, mark_deleted
 from companions.accounts.models import Person
 from companions.conversations.readers import items
 from companions.language.encoder import get_encoder

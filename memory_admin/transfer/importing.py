@@ -22,11 +22,12 @@ from companions.conversations.readers.items import Fact, Line, Skipped
 from companions.conversations.readers.problems import TooLarge, Unreadable, gettext_noop, shown
 from companions.conversations.readers.upload import open_upload
 from companions.errors import Invalid, NotFound
-from memory_admin.transfer import facts, reading, restoring, spool
+from memory_admin.queue import spool
+from memory_admin.queue.jobs import Ticket, request_work
+from memory_admin.transfer import facts, reading, restoring
 from memory_admin.transfer.lines import store_read_lines
 from memory_admin.transfer.models import Import
 from memory_admin.transfer.report import problem_text, stored_form, without_names
-from memory_admin.work.queue import Ticket, request_work
 
 log = logging.getLogger(__name__)
 
@@ -136,23 +137,18 @@ def has_unfinished(person: Person) -> bool:
     return _running(person).exists()
 
 
-def discard_files(person: Person) -> None:
-    spool.discard_files(person)
-    reading.close_ended()
-
-
 def tidy() -> None:
     """Removes what killed processes left behind, and the names that old reports quote."""
     for job in Import.objects.filter(state=Import.State.FAILED, ended_at__lt=timezone.now() - NAMES_KEPT):
         if job.problem and (problem := without_names(job.problem)) != job.problem:
             Import.objects.filter(pk=job.pk).update(problem=problem)
     spool.discard_abandoned(Import.objects.filter(state=Import.State.RUNNING).values_list("uid", flat=True))
-    reading.close_ended()
+    spool.close_ended()
 
 
 def advance(person: Person) -> bool:
     """A worker's step: a few batches of the person's oldest import. False if there is none."""
-    reading.close_ended()
+    spool.close_ended()
     deadline = time.monotonic() + STEP_SECONDS
     if not _advance_once(person):
         return False
@@ -180,7 +176,7 @@ def _advance_once(person: Person) -> bool:
         _store(person, job, current.batch_at(job.position), current.progress)
     except (Stale, NotFound):
         jobs.update(attempts=0)
-        reading.give_back(job, current)
+        spool.keep_open(job.uid, current)
         raise
     except (OperationalError, InterfaceError):
         current.close()
@@ -193,7 +189,7 @@ def _advance_once(person: Person) -> bool:
         _fail(person, job, problem)
     else:
         if job.is_running:
-            reading.give_back(job, current)
+            spool.keep_open(job.uid, current)
         else:
             current.close()
     return True

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from companions.accounts.deleted_ids import deleted_among
+from companions.accounts.deletion_marks import deleted_among
 from companions.accounts.models import Person
 from companions.accounts.validation import EARLIEST
 from companions.conversations import log

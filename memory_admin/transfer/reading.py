@@ -1,12 +1,10 @@
 """An upload being read, kept open from one batch to the next so that it is parsed once."""
 
-import threading
 import time
 from collections.abc import Generator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
-from uuid import UUID
+from typing import Any, cast
 from zoneinfo import ZoneInfo
 
 from companions.accounts.models import Person
@@ -14,7 +12,7 @@ from companions.conversations.readers import own
 from companions.conversations.readers.items import Fact, Line, Notice, Options, Pause, Skipped
 from companions.conversations.readers.problems import Unreadable, gettext_noop
 from companions.conversations.readers.upload import open_upload
-from memory_admin.transfer import spool
+from memory_admin.queue import spool
 from memory_admin.transfer.models import Import
 from memory_admin.transfer.restoring import rows
 
@@ -24,7 +22,6 @@ BATCH_MEMORIES = 20
 BATCH_CONVERSATIONS = 8
 BATCH_CHARACTERS = 300_000
 READING_SECONDS = 0.25
-KEPT_OPEN = 8
 
 
 @dataclass
@@ -131,29 +128,10 @@ class Reading:
         self._items.close()
 
 
-_open: dict[UUID, Reading] = {}
-_open_lock = threading.Lock()
-
-
 def borrow(job: Import) -> Reading:
-    """This process's reading of the file, or a new one. Nobody else has it until it is given back."""
-    with _open_lock:
-        reading = _open.pop(job.uid, None)
+    """This process's reading of the file, or a new one. Nobody else has it until it is kept open again."""
+    reading = cast(Reading | None, spool.take_open(job.uid))
     if reading and not reading.can_give(job.position):
         reading.close()
         reading = None
     return reading or Reading(job)
-
-
-def give_back(job: Import, reading: Reading) -> None:
-    with _open_lock:
-        _open[job.uid] = reading
-        if len(_open) > KEPT_OPEN:
-            _open.pop(next(iter(_open))).close()
-
-
-def close_ended() -> None:
-    """Lets go of files that were removed, here or by another process, and of the words read from them."""
-    with _open_lock:
-        for uid in [uid for uid, reading in _open.items() if not reading.path.exists()]:
-            _open.pop(uid).close()

@@ -8,10 +8,10 @@ from collections.abc import Callable
 from django.conf import settings
 from django.db import close_old_connections
 
+from memory_admin.queue.models import Job
+from memory_admin.queue.waking import embedded_alarm
 from memory_admin.work import upkeep
-from memory_admin.work.models import Job
 from memory_admin.work.pipeline import drain
-from memory_admin.work.waking import embedded_alarm
 
 log = logging.getLogger(__name__)
 # Two, so that one person's slow LLM call or long batch does not hold everyone else up.

@@ -11,7 +11,7 @@ from companions.accounts.models import Person
 from companions.conversations.models import Message
 from companions.conversations.pending import Stage, pending_lines
 from companions.errors import NotFound
-from memory_admin.work.queue import request_for_all
+from memory_admin.queue.jobs import request_for_all
 
 log = logging.getLogger(__name__)
 ATTEMPTS = 3

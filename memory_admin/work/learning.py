@@ -24,7 +24,7 @@ from companions.memories.notebook import notebook_of
 from companions.memories.planning import Statement, plan_joins
 from companions.memories.tombstones import Graveyard
 from memory_admin.erasure.lines import withhold
-from memory_admin.work.llm import model_for_work
+from memory_admin.queue.llm import model_for_work
 
 BATCH = 64
 BATCH_CHARACTERS = 60_000

@@ -20,11 +20,11 @@ from companions.conversations.search import index_lines
 from companions.errors import NotFound
 from companions.language.encoder import get_encoder
 from companions.memories.vectors import encode_memories
+from memory_admin.queue import jobs
+from memory_admin.queue.models import Job
 from memory_admin.transfer import importing
-from memory_admin.work import queue
 from memory_admin.work.isolation import isolating
 from memory_admin.work.learning import learn
-from memory_admin.work.models import Job
 from memory_admin.work.writing import write_prose
 
 log = logging.getLogger(__name__)
@@ -42,20 +42,20 @@ def drain(seconds: float) -> bool:
 
 def work_once(job_id: int | None = None) -> bool:
     """False if there was no job to claim."""
-    job = queue.claim(job_id)
+    job = jobs.claim(job_id)
     if job is None:
         return False
     try:
         _run_round(job)
     except (Stale, NotFound):
         # Something was deleted meanwhile. What was computed is dropped, and the next round starts afresh.
-        queue.release(job, served=False)
+        jobs.release(job, served=False)
     except Exception as error:
         log.exception("The work of person %s failed.", job.person_id)
         if isinstance(error, OperationalError | InterfaceError):
-            queue.release(job, served=False)
+            jobs.release(job, served=False)
             raise
-        queue.back_off(job, type(error).__name__)
+        jobs.back_off(job, type(error).__name__)
     return True
 
 
@@ -65,7 +65,7 @@ def _run_round(job: Job) -> None:
 
     def run(*steps: Step) -> list[Step]:
         """Those that had work. Once the lease is lost, none is run."""
-        return [step for step in steps if queue.renew(job) and step(person)]
+        return [step for step in steps if jobs.renew(job) and step(person)]
 
     imported = run(importing.advance)
     run(partial(isolating, index_lines, "to_index", after_crashes=after_crashes))
@@ -79,13 +79,13 @@ def _run_round(job: Job) -> None:
     importing_more = bool(imported) and importing.has_unfinished(person)
     # A pass leaves nothing over, and the other derived steps say so only when asked again.
     if not (waiting or importing_more or run(*derived)):
-        queue.finish(job)
+        jobs.finish(job)
         return
     live = [line.number for line in waiting if not line.imported]
     only_imports = not live and (bool(waiting) or importing_more)
     # Under an import or steady chat the job never finishes, so those who wait are served as their lines are done.
-    overtaken = all(number > lines_then for number in live) and queue.asked_again(job)
-    queue.release(job, served=only_imports or overtaken, to_background=only_imports)
+    overtaken = all(number > lines_then for number in live) and jobs.asked_again(job)
+    jobs.release(job, served=only_imports or overtaken, to_background=only_imports)
 
 
 def _first_pending(person: Person) -> Iterator[Message]:
@@ -108,7 +108,7 @@ def _pass(job: Job, person: Person) -> bool:
             rollups.mark_failing(person, type(error).__name__)
         raise
     if job.deep_asked:
-        queue.deep_pass_done(job)
+        jobs.deep_pass_done(job)
     if job.failures:
         with locked(person):
             rollups.mark_failing(person, "")

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from companions.accounts.models import Person
 from companions.conversations.pending import pending_lines
+from memory_admin.queue.health import worker_health
+from memory_admin.queue.models import Job
 from memory_admin.transfer import importing
-from memory_admin.work.health import worker_health
-from memory_admin.work.models import Job
 
 
 @dataclass(frozen=True)

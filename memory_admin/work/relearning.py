@@ -19,8 +19,8 @@ from companions.memories.notebook import Entry, notebook_of
 from companions.memories.planning import Plan, Statement, plan_joins
 from companions.memories.tombstones import Graveyard
 from memory_admin.erasure.memories import discard_memories
+from memory_admin.queue.jobs import request_work
 from memory_admin.work.learning import BATCH, Learner
-from memory_admin.work.queue import request_work
 
 
 @dataclass

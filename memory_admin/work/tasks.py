@@ -4,8 +4,9 @@ from celery.signals import task_postrun
 from django.db import close_old_connections
 
 from memory_admin.celery import DRAIN, NIGHTLY, SWEEP, app
-from memory_admin.work import pipeline, queue, upkeep
-from memory_admin.work.waking import wake
+from memory_admin.queue import jobs
+from memory_admin.queue.waking import wake
+from memory_admin.work import pipeline, upkeep
 
 # Short turns, so that the sweep, which waits in the same queue, is never far behind.
 TURN_SECONDS = 5
@@ -22,7 +23,7 @@ def drain() -> None:
 @app.task(name=SWEEP)
 def sweep() -> None:
     upkeep.sweep()
-    for _ in queue.claimable().values_list("pk")[:8]:
+    for _ in jobs.claimable().values_list("pk")[:8]:
         wake()
 
 

@@ -14,10 +14,10 @@ from companions.language.encoder import peek_encoder
 from companions.language.reader.networks import models_state, network_beside
 from companions.memories.models import Memory, Tombstone
 from companions.memories.vectors import people_with_stale_memories
+from memory_admin.queue import signals
+from memory_admin.queue.jobs import request_for_all
+from memory_admin.queue.models import Job, Signal
 from memory_admin.transfer import importing
-from memory_admin.work import signals
-from memory_admin.work.models import Job, Signal
-from memory_admin.work.queue import request_for_all
 
 # Longer than any reply that was being written when the memory was deleted.
 TOMBSTONE_LIFE = timedelta(minutes=30)

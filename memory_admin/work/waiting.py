@@ -8,10 +8,10 @@ from django.utils.translation import gettext as _
 
 from companions.conversations.models import Message
 from companions.errors import Unavailable
-from memory_admin.work.llm import release_connection
-from memory_admin.work.models import Job
+from memory_admin.queue.jobs import Ticket
+from memory_admin.queue.llm import release_connection
+from memory_admin.queue.models import Job
 from memory_admin.work.pipeline import work_once
-from memory_admin.work.queue import Ticket
 
 
 def wait_for(

@@ -17,8 +17,8 @@ from companions.language.llm.asking import OUTAGES
 from companions.language.llm.prose import summarize, write_profile
 from companions.language.sentences import shorten
 from companions.memories.notebook import notebook_of
+from memory_admin.queue.llm import model_for_work
 from memory_admin.transfer import importing
-from memory_admin.work.llm import model_for_work
 
 # A summary is written again after this many new lines: three exchanges.
 EVERY = 6

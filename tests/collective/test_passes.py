@@ -13,8 +13,8 @@ from collective import passes
 from collective.models import DailyCount, OrganizationRollup, PersonRollup
 from companions.accounts.models import Person
 from memory_admin.actions.organizations import set_promotable
+from memory_admin.queue.models import Job, Signal
 from memory_admin.work import upkeep
-from memory_admin.work.models import Job, Signal
 from memory_admin.work.pipeline import work_once
 from tests.people import Someone, day, settle
 

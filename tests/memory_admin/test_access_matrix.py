@@ -12,7 +12,7 @@ from companions.accounts.caching import clear_caches
 from companions.accounts.keys import issue_key
 from companions.accounts.links import issue_link
 from companions.accounts.models import Link, Role
-from memory_admin.api.app import api
+from memory_admin.doors.api.app import api
 from tests.people import day
 from tests.screens import signed_in_as
 

@@ -10,7 +10,7 @@ from django.utils import timezone
 from companions.accounts.links import issue_link
 from companions.accounts.models import ApiKey, Link
 from companions.accounts.throttling import Buckets
-from memory_admin.logs import WordlessFormatter
+from memory_admin.serving.logs import WordlessFormatter
 from tests.people import Api
 from tests.services import COMMAND, product_environment
 
@@ -99,7 +99,7 @@ def test_a_crash_is_logged_with_its_route_and_frames_and_none_of_the_words(me, m
     def crash(person, query, **options):
         raise ValueError(query)
 
-    monkeypatch.setattr("memory_admin.api.log.search_log", crash)
+    monkeypatch.setattr("memory_admin.doors.api.log.search_log", crash)
     me.client.raise_request_exception = False
     with caplog.at_level(logging.ERROR):
         reply = me.send("GET", "/search", q="Zanzibar")

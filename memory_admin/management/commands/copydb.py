@@ -6,7 +6,7 @@ from django.db import DatabaseError
 from tqdm import tqdm
 
 from memory_admin.management.base import DataCommand
-from memory_admin.operations.copying import copy_database
+from memory_admin.management.copying import copy_database
 
 
 class Command(DataCommand):

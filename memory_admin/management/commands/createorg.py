@@ -4,8 +4,8 @@ from django.core.management import CommandParser
 
 from companions.accounts.keys import issue_key
 from companions.accounts.models import Role
+from memory_admin.actions.addresses import absolute_url
 from memory_admin.actions.organizations import create_organization, invite
-from memory_admin.addresses import absolute_url
 from memory_admin.management.base import DataCommand
 
 

@@ -11,12 +11,13 @@ from companions.conversations.readers import archive
 from companions.conversations.readers.upload import READERS
 from memory_admin.management.base import DataCommand
 from memory_admin.management.people import FOR_EVER, add_person_arguments, named_organization
-from memory_admin.transfer import importing, spool
+from memory_admin.queue import spool
+from memory_admin.queue.jobs import Ticket
+from memory_admin.queue.models import Job
+from memory_admin.transfer import importing
 from memory_admin.transfer.models import Import
 from memory_admin.transfer.newcomers import person_for_upload
 from memory_admin.transfer.report import report_of
-from memory_admin.work.models import Job
-from memory_admin.work.queue import Ticket
 from memory_admin.work.waiting import wait_for
 
 

@@ -6,9 +6,9 @@ from django.core.management import BaseCommand, CommandError
 from django.db import connection
 
 from companions.errors import Refusal
-from memory_admin.doors import authenticate
-from memory_admin.mcp.tools import Agent, agent_for
-from memory_admin.startup import migrate
+from memory_admin.doors.common import authenticate
+from memory_admin.doors.mcp.tools import Agent, agent_for
+from memory_admin.management.startup import migrate
 
 KEY = "MEMORY_ADMIN_KEY"
 
@@ -33,6 +33,6 @@ class Command(BaseCommand):
             raise CommandError(f"{KEY}: {refusal} (Looked in {store}.)") from None
         connection.close()
 
-        from memory_admin.mcp.server import build_server
+        from memory_admin.doors.mcp.server import build_server
 
         build_server(find_agent).run("stdio")

@@ -9,7 +9,7 @@ from companions.conversations.pending import pending_lines
 from memory_admin.actions.people import request_reindex
 from memory_admin.management.base import DataCommand
 from memory_admin.management.people import add_people_arguments, chosen_people, work_off
-from memory_admin.work.queue import Ticket
+from memory_admin.queue.jobs import Ticket
 
 
 class Command(DataCommand):

@@ -4,7 +4,7 @@ from django.core.management import CommandError, CommandParser
 
 from companions.accounts.links import issue_link
 from companions.accounts.models import Link, Person
-from memory_admin.addresses import absolute_url
+from memory_admin.actions.addresses import absolute_url
 from memory_admin.management.base import DataCommand
 from memory_admin.management.people import add_person_arguments, named_person
 

@@ -8,7 +8,7 @@ from companions.accounts.models import Person
 from memory_admin.actions.people import request_pass
 from memory_admin.management.base import DataCommand
 from memory_admin.management.people import add_people_arguments, chosen_people, work_off
-from memory_admin.work.queue import Ticket
+from memory_admin.queue.jobs import Ticket
 
 
 class Command(DataCommand):

@@ -15,8 +15,8 @@ from companions.accounts.links import issue_link
 from companions.accounts.models import Link, Person
 from companions.language.encoder import get_encoder
 from companions.language.reader.networks import network_beside, word_network
-from memory_admin import startup
-from memory_admin.addresses import DEFAULT_HOST, DEFAULT_PORT, absolute_url
+from memory_admin.actions.addresses import DEFAULT_HOST, DEFAULT_PORT, absolute_url
+from memory_admin.management import startup
 from memory_admin.work import embedded
 
 
@@ -90,7 +90,7 @@ class Command(BaseCommand):
             self._say("No base model for the reader (MEMORY_ADMIN_READER_BASE): learning by words alone meanwhile.")
 
     def _seed_demo(self, address: str) -> None:
-        from memory_admin.demo import seed_demo
+        from memory_admin.management.demo import seed_demo
 
         for who, person in seed_demo().items():
             link = absolute_url(issue_link(Link.Purpose.SIGN_IN, person=person)[1], listening=address)

@@ -16,7 +16,7 @@ from memory_admin.actions.memories import add_note
 from memory_admin.pages.chat import turns
 from memory_admin.pages.chat.page import NoteForm, latest_notes, thread_page
 from memory_admin.pages.chat.thread import Thread, find_thread
-from memory_admin.work.llm import model_for_request
+from memory_admin.queue.llm import model_for_request
 
 PROPOSAL_LINES = 8
 

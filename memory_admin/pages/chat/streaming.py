@@ -19,7 +19,7 @@ from companions.language.llm import Endpoint, Trouble, configured
 from companions.language.llm.replies import streamed_reply
 from memory_admin.pages.chat import turns
 from memory_admin.pages.chat.thread import Thread, find_thread
-from memory_admin.work.llm import release_connection, report
+from memory_admin.queue.llm import release_connection, report
 
 T = TypeVar("T")
 

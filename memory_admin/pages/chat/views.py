@@ -28,7 +28,7 @@ from memory_admin.pages.chat import turns
 from memory_admin.pages.chat.page import frame_of, thread_page
 from memory_admin.pages.chat.thread import Thread, find_thread, show
 from memory_admin.pages.posting import with_plain_line_ends
-from memory_admin.work.llm import release_connection, report
+from memory_admin.queue.llm import release_connection, report
 
 
 @require_safe

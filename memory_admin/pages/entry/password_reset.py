@@ -18,7 +18,7 @@ from companions.accounts.links import issue_link
 from companions.accounts.locking import locked
 from companions.accounts.models import Link, Person
 from companions.errors import NotFound
-from memory_admin.addresses import DEFAULT_HOST, absolute_url
+from memory_admin.actions.addresses import DEFAULT_HOST, absolute_url
 from memory_admin.pages.posting import allow_get_or_post, posted
 
 log = logging.getLogger(__name__)

@@ -7,14 +7,15 @@ from django.conf import settings
 
 from collective.models import Fact
 from collective.profiles import latest_profile, regenerate_profile
+from companions.accounts.deletion_marks import adopt_secret, keyed, own_secret, store_marks
 from companions.accounts.locking import raise_counter
-from companions.accounts.models import DeletedId, Person
+from companions.accounts.models import Person
 from companions.accounts.people import change_settings, time_zones
 from companions.associations.declarations import restore_declared
+from memory_admin.queue.jobs import request_work
 from memory_admin.transfer.models import Import
 from memory_admin.transfer.restoring import conversations, history, memories, rows
 from memory_admin.transfer.restoring.account import Account
-from memory_admin.work.queue import request_work
 
 
 def prepare(person: Person, job: Import, batch: Sequence[Any]) -> Callable[[], None]:
@@ -44,8 +45,13 @@ def _begin(account: Account, batch: Sequence[rows.Start]) -> None:
 
 
 def _restore_deleted_ids(account: Account, batch: Sequence[rows.DeletedId]) -> None:
-    deleted = [DeletedId(person=account.person, digest=row.digest) for row in batch]
-    DeletedId.objects.bulk_create(deleted, ignore_conflicts=True)
+    secret = own_secret(account.person)
+    store_marks(account.person, (row.digest if row.keyed else keyed(secret, row.digest) for row in batch))
+
+
+def _restore_deletion_secrets(account: Account, batch: Sequence[rows.DeletionSecret]) -> None:
+    own_secret(account.person)  # First, so that whoever has the file cannot test the marks that are made later.
+    account.job.skip("malformed", sum(not adopt_secret(account.person, row.secret) for row in batch))
 
 
 def _restore_unused_companions(account: Account, batch: Sequence[rows.Companion]) -> None:
@@ -80,6 +86,7 @@ _WRITERS: dict[type, Callable[[Account, Any], None]] = {
     rows.EmptyConversation: conversations.restore_empty,
     rows.Topic: conversations.restore_topics,
     rows.Link: memories.restore_links,
+    rows.DeletionSecret: _restore_deletion_secrets,
     rows.DeletedId: _restore_deleted_ids,
     rows.Companion: _restore_unused_companions,
     rows.Declaration: _restore_declarations,

@@ -8,7 +8,7 @@ from datetime import timedelta
 from django.conf import settings
 from pydantic import TypeAdapter
 
-from companions.accounts.deleted_ids import deleted_among, mark_deleted
+from companions.accounts.deletion_marks import deleted_among, mark_deleted
 from companions.accounts.locking import Stale, raise_counter
 from companions.conversations.cast import cast_key
 from companions.conversations.models import Companion, Message

@@ -26,6 +26,7 @@ Id = Annotated[str, Field(min_length=1, max_length=MAX_ID)]
 Text = Annotated[str, Field(min_length=1, max_length=MAX_TEXT)]
 Time = Annotated[AwareDatetime, Field(ge=EARLIEST, lt=LATEST)]
 Count = Annotated[int, Field(ge=0, lt=2**31 - 1)]
+Hexadecimal = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 Cast = Annotated[list[Id], Field(max_length=MAX_CAST)]
 
 
@@ -137,8 +138,14 @@ class Link(BaseModel):
     coexists_with: list[UUID]
 
 
+class DeletionSecret(BaseModel):
+    secret: Hexadecimal
+
+
 class DeletedId(BaseModel):
-    digest: Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+    digest: Hexadecimal
+    # False in an export of the first release.
+    keyed: bool
 
 
 class Declaration(BaseModel):
@@ -211,8 +218,12 @@ def read(source: Source) -> Iterator[Any]:
             yield from _checked(Topic, raw) if marked else [Pause()]
         yield from _memories(sections, companions)
         # After the memories: a corrected one lives on under an id that is listed as deleted.
+        keyed = False
+        for secret in sections.rows("deletion_secrets"):
+            keyed = True
+            yield from _checked(DeletionSecret, {"secret": secret})
         for digest in sections.rows("deleted_ids"):
-            yield from _checked(DeletedId, {"digest": digest})
+            yield from _checked(DeletedId, {"digest": digest, "keyed": keyed})
         yield from companions.values()
         for thread in empty:
             cast = [companions.get(handle) for handle in thread.companions]

@@ -11,7 +11,7 @@ from collective.models import PersonRollup
 from collective.screen import detail, trace
 from collective.screen.people import ORDERS
 from memory_admin import erasure
-from memory_admin.work import signals
+from memory_admin.queue import signals
 from tests.people import day
 from tests.screens import count_queries, text_of
 

@@ -11,7 +11,7 @@ from companions.accounts.models import Organization, Person, Role
 from companions.conversations.models import Companion, Message
 from memory_admin.actions.organizations import invite
 from memory_admin.admin import site
-from memory_admin.work.models import Job
+from memory_admin.queue.models import Job
 from tests.people import settle
 
 COLLECTIVE = ["collective/fact", "collective/pass", "collective/traceentry"]

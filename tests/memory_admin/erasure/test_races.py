@@ -11,8 +11,8 @@ from companions.conversations.cast import find_cast
 from companions.conversations.log import Line
 from companions.memories.models import Tombstone
 from memory_admin.actions.messages import receive
+from memory_admin.queue.models import Job
 from memory_admin.work import learning, upkeep
-from memory_admin.work.models import Job
 from tests.memory_admin.erasure.scanning import columns_holding
 from tests.people import day, settle
 

@@ -9,7 +9,7 @@ from django.test.utils import CaptureQueriesContext
 
 from companions.conversations.models import Companion, Message
 from companions.conversations.psychologists import DUTY_OF_CARE
-from memory_admin.work.health import worker_health
+from memory_admin.queue.health import worker_health
 from tests.people import settle
 from tests.scripted_llm import Reply
 

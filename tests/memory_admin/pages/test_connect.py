@@ -6,7 +6,7 @@ from django.urls import reverse
 
 from companions.accounts.guards import OWN_PAGES_ONLY
 from companions.conversations.cast import put_own_companion
-from memory_admin.access import caller_for
+from memory_admin.actions.access import caller_for
 from tests.browsing import assert_accessible, sign_in
 
 KEY = re.compile(r"map_[\w-]{40,}")

@@ -3,7 +3,7 @@ from django.urls import reverse
 
 from companions.conversations.models import Companion
 from memory_admin.pages.memory import listing
-from memory_admin.work import signals
+from memory_admin.queue import signals
 from tests.people import Someone, day, settle
 from tests.screens import count_queries, link_in, signed_in_as, text_of
 

@@ -5,6 +5,7 @@ import pytest
 from companions.accounts.locking import Stale
 from companions.accounts.models import Person
 from companions.conversations.readers import archive
+from memory_admin.queue import spool
 from memory_admin.transfer import importing, reading
 from memory_admin.transfer.models import Import
 from memory_admin.work.pipeline import work_once
@@ -188,7 +189,7 @@ def test_deleting_the_person_removes_their_upload(me, small_batches, spooled):
     imported(me, COUNTING, wait=False)
     work_once()
     me.call("DELETE")
-    assert not (spooled() or reading._open)
+    assert not (spooled() or spool._open)
 
 
 def test_an_import_that_cannot_go_on_ends_with_its_cause(me, spooled):

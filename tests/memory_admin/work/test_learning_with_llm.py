@@ -7,10 +7,10 @@ from django.utils import timezone
 
 from companions.language.facts import Verdict
 from companions.language.llm import asking, comparison
-from memory_admin.work.health import worker_health
-from memory_admin.work.llm import model_for_work
-from memory_admin.work.models import Job
-from memory_admin.work.queue import claim
+from memory_admin.queue.health import worker_health
+from memory_admin.queue.jobs import claim
+from memory_admin.queue.llm import model_for_work
+from memory_admin.queue.models import Job
 from tests.people import day, settle
 from tests.scripted_llm import Reply
 from tests.services import eventually

@@ -4,17 +4,18 @@ import pytest
 from django.utils import timezone
 
 from companions.conversations.models import LineIndex, Message
-from memory_admin.work import learning, queue, upkeep
-from memory_admin.work.health import worker_health
+from memory_admin.queue import jobs
+from memory_admin.queue.health import worker_health
+from memory_admin.queue.models import Job
+from memory_admin.work import learning, upkeep
 from memory_admin.work.isolation import retry_lines
-from memory_admin.work.models import Job
 from memory_admin.work.pipeline import work_once
 from tests.people import Someone, day, settle
 
 
 def test_a_leased_person_is_left_alone_until_the_lease_expires(me):
     me.say("lena", "I love jazz.", wait=False)
-    killed = queue.claim()
+    killed = jobs.claim()
     assert killed and not work_once()
     Job.objects.update(lease_until=timezone.now() - timedelta(seconds=1))
     settle()
@@ -23,17 +24,17 @@ def test_a_leased_person_is_left_alone_until_the_lease_expires(me):
 
 def test_a_request_that_arrives_as_the_worker_finishes_is_not_lost(me):
     me.say("lena", "Hello", wait=False)
-    job = queue.claim()
+    job = jobs.claim()
     me.say("lena", "I love jazz.", wait=False)
-    queue.finish(job)
+    jobs.finish(job)
     settle()
     assert me.texts() == ["I love jazz"]
 
 
 def test_live_chat_goes_before_background_work(me, teammate):
-    queue.request_for_all([teammate.pk])
+    jobs.request_for_all([teammate.pk])
     me.say("lena", "Hello", wait=False)
-    assert queue.claim().person_id == me.pk
+    assert jobs.claim().person_id == me.pk
 
 
 def test_the_sweep_finds_pending_lines_that_have_no_job(me):

@@ -4,8 +4,8 @@ from companions.accounts.locking import locked
 from companions.conversations.cast import find_cast
 from companions.conversations.log import Line, store_lines
 from companions.language.llm import asking
+from memory_admin.queue.jobs import request_work
 from memory_admin.work import writing
-from memory_admin.work.queue import request_work
 from tests.people import day, settle
 from tests.scripted_llm import Reply
 

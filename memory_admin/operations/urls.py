@@ -1,9 +1,0 @@
-from django.urls import path
-
-from memory_admin.operations import metrics, readiness
-
-urlpatterns = [
-    path("healthz", readiness.healthz, name="healthz"),
-    path("readyz", readiness.readyz, name="readyz"),
-    path("metrics", metrics.metrics, name="metrics"),
-]

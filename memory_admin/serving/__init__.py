@@ -1,0 +1,1 @@
+"""What surrounds every request: limits, middleware, logs, health and metrics."""
