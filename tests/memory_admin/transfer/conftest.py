@@ -1,5 +1,6 @@
 import pytest
 
+from memory_admin.queue import spool
 from memory_admin.transfer import importing, reading
 
 
@@ -7,7 +8,7 @@ from memory_admin.transfer import importing, reading
 def spooled(settings, tmp_path, monkeypatch):
     """Lists the uploads that are on disk."""
     settings.DATA_DIR = tmp_path
-    monkeypatch.setattr(reading, "_open", {})
+    monkeypatch.setattr(spool, "_open", {})
     return lambda: list(tmp_path.glob("imports/*/*"))
 
 

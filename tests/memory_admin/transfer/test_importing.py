@@ -153,7 +153,7 @@ def test_workers_in_different_processes_can_take_turns(me, small_batches, monkey
     processes = [{}, {}, {}]
     while importing.has_unfinished(me.person):
         processes.append(processes.pop(0))
-        monkeypatch.setattr(reading, "_open", processes[0])
+        monkeypatch.setattr(spool, "_open", processes[0])
         importing.advance(me.person)
     assert texts(me) == [f"line {number}" for number in range(7)]
     assert me.call("GET", f"/imports/{job}")["skipped"] == []
