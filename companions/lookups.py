@@ -14,9 +14,12 @@ def select(model: type[M], where: str, *values: Any) -> list[M]:
     return list(model._base_manager.raw(f"SELECT * FROM {model._meta.db_table} WHERE {where}", values))
 
 
-def places(values: Collection[Any]) -> str:
+def placeholders(values: Collection[Any]) -> str:
     """The right side of an IN, which matches nothing if there are no values."""
     return f"({', '.join(['%s'] * len(values)) or 'NULL'})"
+
+
+places = placeholders
 
 
 def select_one(model: type[M], where: str, *values: Any) -> M | None:

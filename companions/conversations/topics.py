@@ -13,7 +13,7 @@ from companions.language.echo import without_context
 from companions.language.secrets import holds_secret
 from companions.language.sentences import sentences, shorten
 from companions.language.terms import stems
-from companions.lookups import places, select
+from companions.lookups import select
 
 LOOK_BACK = 4
 OPENING = 600
@@ -59,14 +59,14 @@ def find_topics(lines: Sequence[Message], *, before: Sequence[Message], has_topi
 
 def where_we_are(person: Person, scope: Scope) -> list[Topic]:
     """Pinned topics, then the latest few. One that came up in several sessions counts once, at its latest."""
-    in_scope = f"conversation_id = %s OR (conversation_id IN {places(scope.others)} AND NOT off_record)"
+    in_scope, conversations = scope.narrowing_sql()
     pins = f"(SELECT count(*) FROM {Topic._meta.db_table} WHERE person_id = %s AND pinned)"
-    latest = f"person_id = %s AND ({in_scope}) ORDER BY pinned DESC, at DESC LIMIT {RECENT * 6} + {pins}"
+    latest = f"person_id = %s AND {in_scope} ORDER BY pinned DESC, at DESC LIMIT {RECENT * 6} + {pins}"
     chosen: list[Topic] = []
     seen: list[set[str]] = []
-    for topic in select(Topic, latest, person.pk, scope.current, *scope.others, person.pk):
+    for topic in select(Topic, latest, person.pk, *conversations, person.pk):
         terms = set(stems(topic.phrase))
-        if topic.message_id in scope.hidden or (not topic.pinned and _among(terms, seen)):
+        if not _is_allowed(topic, scope) or (not topic.pinned and _among(terms, seen)):
             continue
         seen.append(terms)
         if not topic.done:
@@ -74,6 +74,13 @@ def where_we_are(person: Person, scope: Scope) -> list[Topic]:
         if sum(not one.pinned for one in chosen) == RECENT:
             break
     return chosen
+
+
+def _is_allowed(topic: Topic, scope: Scope) -> bool:
+    # A line loses its topic in the transaction that withholds it.
+    return scope.allows(
+        line=topic.message_id, conversation=topic.conversation_id, off_record=topic.off_record, withheld=False
+    )
 
 
 def _among(terms: set[str], others: Collection[set[str]]) -> bool:

@@ -43,12 +43,12 @@ class View:
     """The lines that one search may see, each session's together and in order. Signals are arrays over it."""
 
     rows: np.ndarray
-    places: np.ndarray
-    """For each row of the index, its place in `rows`, or -1."""
+    positions: np.ndarray
+    """For each row of the index, its position in `rows`, or -1."""
     sessions: np.ndarray
-    """For each place, its session, numbered from 0."""
+    """For each position, its session, numbered from 0."""
     starts: np.ndarray
-    """For each session, its first place."""
+    """For each session, its first position."""
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -135,15 +135,21 @@ class LogIndex:
     def view(self, scope: Scope | None) -> View:
         order = self._order
         if scope is not None:
-            order = order[self._allowed(scope).take(order & (2**_ROW_BITS - 1))]
+            allowed = scope.allows_each(
+                lines=self.keys.values,
+                conversations=self.conversations.values,
+                off_record=self.off_record.values,
+                withheld=self.withheld.values,
+            )
+            order = order[allowed.take(order & (2**_ROW_BITS - 1))]
         rows = order & (2**_ROW_BITS - 1)
-        places = np.full(len(self), -1)
-        places[rows] = np.arange(len(rows))
+        positions = np.full(len(self), -1)
+        positions[rows] = np.arange(len(rows))
         sessions = order >> _ROW_BITS
         opens = np.ones(len(rows), bool)
         opens[1:] = sessions[1:] != sessions[:-1]
         starts = np.flatnonzero(opens)
-        return View(rows, places, np.repeat(np.arange(len(starts)), np.diff(starts, append=len(rows))), starts)
+        return View(rows, positions, np.repeat(np.arange(len(starts)), np.diff(starts, append=len(rows))), starts)
 
     def lines_with(self, together: Collection[str], *, before: float) -> list[int]:
         """The keys of the lines said before that time which hold all these stems in one passage."""
@@ -160,16 +166,6 @@ class LogIndex:
             return []
         speakers = self.speakers.values.take(view.rows)
         return [number for number in numbers if (speakers == number).any()]
-
-    def _allowed(self, scope: Scope) -> np.ndarray:
-        """`Scope.allows`, for every row at once."""
-        conversations = self.conversations.values
-        allowed = np.isin(conversations, list(scope.others)) & ~self.off_record.values
-        if scope.current is not None:
-            allowed |= conversations == scope.current
-        if scope.hidden:
-            allowed &= ~np.isin(self.keys.values, list(scope.hidden))
-        return allowed & ~self.withheld.values
 
     def _rows_of(self, keys: list[int]) -> list[int]:
         rows = np.flatnonzero(np.isin(self.keys.values, keys))

@@ -68,7 +68,7 @@ def list_window(index: LogIndex, view: View, span: tuple[float, float], limit: i
     chat = ~index.documents.values.take(view.rows)
     said = _said_in(index, view, span)
     rows = view.rows[chat & (said | _speaks_of(index, view, span, overlap=0.5))]
-    order = np.lexsort((rows, index.at.values.take(rows), ~said.take(view.places.take(rows))))[:limit]
+    order = np.lexsort((rows, index.at.values.take(rows), ~said.take(view.positions.take(rows))))[:limit]
     return [Candidate(key, 0.0, True, True) for key in index.keys.values.take(rows[order]).tolist()], len(rows)
 
 
@@ -78,8 +78,8 @@ def rank(index: LogIndex, view: View, query: Query, limit: int) -> tuple[list[Ca
         return [], 0
     evidence = _gather(index, view, query)
     matching, relevant = _judge(index, view, query, evidence)
-    places = np.flatnonzero(matching)
-    if not len(places):
+    positions = np.flatnonzero(matching)
+    if not len(positions):
         return [], 0
     scores = np.zeros(len(view), np.float32)
     for name, values in _signals(index, view, query, evidence):
@@ -87,14 +87,14 @@ def rank(index: LogIndex, view: View, query: Query, limit: int) -> tuple[list[Ca
 
     in_window = evidence.said_then | evidence.speaks_of_then
     assured = in_window & (relevant | (evidence.words.line > 0))
-    priority = scores.take(places) + 100.0 * assured.take(places)
-    total = len(places)
+    priority = scores.take(positions) + 100.0 * assured.take(positions)
+    total = len(positions)
     if total > limit:
         kept = priority >= np.partition(priority, -limit)[-limit]
-        places, priority = places[kept], priority[kept]
-    rows = view.rows.take(places)
+        positions, priority = positions[kept], priority[kept]
+    rows = view.rows.take(positions)
     # Of equal lines, the latest is the likeliest to be still true.
-    best = places[np.lexsort((-rows, -index.at.values.take(rows), -priority))[:limit]]
+    best = positions[np.lexsort((-rows, -index.at.values.take(rows), -priority))[:limit]]
     columns = (index.keys.values.take(view.rows[best]), scores[best], in_window[best], relevant[best], assured[best])
     return [Candidate(*values) for values in zip(*(column.tolist() for column in columns), strict=True)], total
 
@@ -118,7 +118,7 @@ def _gather(index: LogIndex, view: View, query: Query) -> _Evidence:
         best_piece = whole_line = np.zeros(len(view), np.float32)
     else:
         favoured = (words.line > 0.5) | said_then | speaks_of_then
-        best_piece, whole_line = index.vectors.likeness(query.vector, view.places, favoured)
+        best_piece, whole_line = index.vectors.likeness(query.vector, view.positions, favoured)
     named = np.isin(index.speakers.values.take(view.rows), query.speakers) if query.speakers else nothing
     return _Evidence(words, best_piece, whole_line, named, said_then, speaks_of_then)
 

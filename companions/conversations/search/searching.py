@@ -22,7 +22,7 @@ from companions.language.reranker import Reranker, get_reranker
 from companions.language.secrets import holds_secret
 from companions.language.terms import guess_language
 from companions.language.time_phrases import TimePhraseError, TimeQuery, Window, parse_query
-from companions.lookups import places, select
+from companions.lookups import placeholders, select
 
 MAX_QUERY = 2000
 """Characters of a query that are read."""
@@ -127,7 +127,7 @@ def _load(person: Person, keys: list[int], scope: Scope | None) -> dict[int, Mes
         return {}
     return {
         line.pk: line
-        for line in select(Message, f"id IN {places(keys)}", *keys)
+        for line in select(Message, f"id IN {placeholders(keys)}", *keys)
         if line.person_id == person.pk and (scope is None or _may_be_told(line, scope))
     }
 

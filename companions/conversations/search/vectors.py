@@ -59,13 +59,13 @@ class VectorIndex:
         for column, words in zip(self._signs, _signs(pieces).T, strict=True):
             column.extend(words)
 
-    def likeness(self, query: np.ndarray, places: np.ndarray, favoured: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def likeness(self, query: np.ndarray, positions: np.ndarray, favoured: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each line in view, the cosine of its best piece and that of the whole line; 0 without vectors.
 
-        `places` maps a row to its place in the view, or to -1. Lines that `favoured` marks get exact figures.
+        `positions` maps a row to its position in the view, or to -1. Lines that `favoured` marks get exact figures.
         """
         best, whole = np.zeros(len(favoured), np.float32), np.zeros(len(favoured), np.float32)
-        owners = places.take(self.piece_rows.values)
+        owners = positions.take(self.piece_rows.values)
         pieces = np.flatnonzero(owners >= 0)
         owners = owners.take(pieces)
         if len(pieces) <= EXACT_PIECES:

@@ -32,9 +32,9 @@ def word_scores(index: LogIndex, view: View, stems: Sequence[str]) -> WordScores
     line, exchange, first_mention, held, scratch = np.zeros((5, len(view)), np.float32)
     by_session = np.zeros(len(view.starts), np.float32)
     lengths = index.words.passage_lengths.values
-    places = view.places.take(index.words.passage_rows.values)
-    by_passage = np.zeros(len(places), np.float32)
-    seen = places >= 0
+    positions = view.positions.take(index.words.passage_rows.values)
+    by_passage = np.zeros(len(positions), np.float32)
+    seen = positions >= 0
     if not seen.any():
         return WordScores(line, exchange, first_mention, scratch, held)
     usual_length = float(lengths[seen].mean())
@@ -46,7 +46,7 @@ def word_scores(index: LogIndex, view: View, stems: Sequence[str]) -> WordScores
         passages, counts = index.words.find(stem)
         visible = seen.take(passages)
         passages, counts = passages[visible], counts[visible]
-        holders = np.sort(places.take(passages))
+        holders = np.sort(positions.take(passages))
         holders = holders[_run_starts(holders)]
         rarity = _rarity(max(len(holders), 1), len(view))
         whole_query += rarity
@@ -65,7 +65,7 @@ def word_scores(index: LogIndex, view: View, stems: Sequence[str]) -> WordScores
     matched = np.flatnonzero(by_passage)
     if not len(matched):
         return WordScores(line, exchange, first_mention, scratch, held)
-    np.maximum.at(line, places.take(matched), by_passage.take(matched))
+    np.maximum.at(line, positions.take(matched), by_passage.take(matched))
     best = line.max()
     session = (by_session / by_session.max()).take(view.sessions)
     return WordScores(line / best, exchange / best, first_mention / best, session, held / whole_query)
