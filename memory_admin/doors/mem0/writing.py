@@ -14,6 +14,7 @@ from companions.accounts.models import Person
 from companions.accounts.validation import check_metadata, check_text, check_time
 from companions.conversations.log import Line, check_lines
 from companions.conversations.models import Companion, Message
+from companions.conversations.resending import with_content_ids
 from companions.errors import Invalid
 from companions.language.echo import without_context
 from companions.memories.joining import record_observations
@@ -28,7 +29,6 @@ from memory_admin.actions.messages import receive, wait_for_lines
 from memory_admin.doors.content import text_of
 from memory_admin.doors.mem0 import bodies, names
 from memory_admin.doors.mem0.filters import read_ids, read_time
-from memory_admin.doors.mem0.resending import with_ids
 
 ROLES = {"user": Message.Role.USER, "assistant": Message.Role.COMPANION}
 
@@ -92,7 +92,7 @@ def _hear(caller: Caller, ids: dict[str, str], lines: Sequence[Line], run_id: st
         with locked(person):
             conversation = conversation_for(person, run_id or names.DEFAULT, companion)
             check_lines(lines, [companion])
-            lines = with_ids(person, conversation, lines)
+            lines = with_content_ids(person, conversation, lines)
             heard = _heard_by_others(person, run_id, conversation, lines) if run_id else Message.objects.none()
             relayed = {} if companion.is_psychologist else _relayed(heard)
             lines = [replace(line, learn=line.text not in relayed) for line in _marked_like(heard, lines)]
