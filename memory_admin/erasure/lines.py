@@ -1,13 +1,14 @@
-"""Deleting lines, and withholding them."""
+"""Deleting lines, and withholding them. The number of queries does not depend on the number of lines."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 
 from django.db.models import QuerySet
 
 from companions.accounts.deletion_marks import mark_deleted
 from companions.accounts.models import Person
 from companions.associations import store as associations
-from companions.batches import in_batches
+from companions.batches import Among, delete_rows
 from companions.conversations import digest
 from companions.conversations.log import copy_key
 from companions.conversations.models import Conversation, Message
@@ -16,15 +17,26 @@ from memory_admin.queue.jobs import request_work
 
 
 def delete_messages(person: Person, messages: QuerySet[Message]) -> None:
-    """The memories learnt from them stay, with their observations but without the lines' metadata."""
+    """Leaves marks, so that a copy that is sent or imported again stays deleted."""
     with erasing(person):
         messages = messages.filter(person=person)
-        client_ids = dict(messages.values_list("pk", "client_id"))
-        mark_deleted(person, "message", client_ids.values())
+        mark_deleted(person, "message", messages.values_list("client_id", flat=True))
         sent = messages.values_list("conversation__client_id", "at", "text")
         mark_deleted(person, "copy", (copy_key(*line) for line in sent.iterator()))
-        person.memories.filter(observations__message__in=messages.exclude(metadata=None)).update(metadata=None)
-        _take_out(person, client_ids, lambda lines: lines.delete())
+        discard_lines(person, messages)
+
+
+def discard_lines(person: Person, lines: QuerySet[Message]) -> None:
+    """Leaves no marks, so the same lines can be imported again.
+
+    The memories learnt from them stay, with their observations but without the lines' metadata.
+    """
+    with erasing(person):
+        lines = lines.filter(person=person)
+        line_ids = list(lines.values_list("pk", flat=True))
+        person.memories.filter(observations__message__in=lines.exclude(metadata=None)).update(metadata=None)
+        with _removing_what_was_derived(person, line_ids) as found:
+            delete_rows(found)
 
 
 def delete_message(person: Person, message: Message) -> None:
@@ -34,23 +46,23 @@ def delete_message(person: Person, message: Message) -> None:
 def delete_conversation(person: Person, conversation: Conversation) -> None:
     with erasing(person):
         delete_messages(person, conversation.messages.all())
-        conversation.delete()
+        delete_rows(person.conversations.filter(pk=conversation.pk))
 
 
 def withhold(person: Person, line_ids: Collection[int]) -> None:
     """The lines stay in their owner's log, and go nowhere else."""
     if line_ids:
-        with erasing(person):
-            _take_out(person, line_ids, lambda lines: lines.update(withheld=True, to_learn=False))
+        with erasing(person), _removing_what_was_derived(person, line_ids) as lines:
+            lines.update(withheld=True, to_learn=False)
 
 
-def _take_out(person: Person, line_ids: Collection[int], change: Callable[[QuerySet[Message]], object]) -> None:
-    """Makes the change, and removes all that was derived from the lines."""
-    heard_by: set[int] = set()
-    for chunk in in_batches(sorted(line_ids)):
-        seats = Conversation.cast.through.objects.filter(conversation__messages__in=chunk)
-        heard_by.update(seats.values_list("companion_id", flat=True).distinct())
-        digest.forget_lines(chunk)
-        change(Message.objects.filter(pk__in=chunk))
+@contextmanager
+def _removing_what_was_derived(person: Person, line_ids: Collection[int]) -> Iterator[QuerySet[Message]]:
+    """The block deletes or withholds the lines. Topics and summaries lose them before it, and associations after."""
+    lines = Message.objects.filter(Among("pk", line_ids))
+    seats = Conversation.cast.through.objects.filter(conversation__in=lines.values("conversation"))
+    heard_by = set(seats.values_list("companion_id", flat=True).distinct())
+    digest.forget_lines(list(line_ids))
+    yield lines
     associations.forget_lines(person, heard_by=heard_by)
     request_work(person)

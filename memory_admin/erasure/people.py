@@ -5,6 +5,7 @@ from django.db import transaction
 
 from collective import rollups
 from companions.accounts.models import Organization, Person
+from companions.batches import delete_rows
 from memory_admin.erasure.residue import erasing
 from memory_admin.queue import spool
 
@@ -21,7 +22,7 @@ def delete_person(person: Person) -> None:
         for model, ids in about_them.items():
             LogEntry.objects.filter(content_type__model=model, object_id__in=list(map(str, ids))).delete()
         rollups.remove_person(person)
-        Person.objects.filter(pk=person.pk).delete()
+        delete_rows(Person.objects.filter(pk=person.pk))
 
 
 def delete_organization(organization: Organization) -> None:
@@ -30,4 +31,4 @@ def delete_organization(organization: Organization) -> None:
         people = list(organization.people.select_for_update().order_by("pk"))
         for person in people:
             delete_person(person)
-        organization.delete()
+        delete_rows(Organization.objects.filter(pk=organization.pk))
