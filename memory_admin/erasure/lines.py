@@ -10,8 +10,8 @@ from companions.accounts.models import Person
 from companions.associations import store as associations
 from companions.batches import Among, delete_rows
 from companions.conversations import digest
-from companions.conversations.log import copy_key
 from companions.conversations.models import Conversation, Message
+from companions.conversations.resending import copy_key
 from memory_admin.erasure.residue import erasing
 from memory_admin.queue.jobs import request_work
 
