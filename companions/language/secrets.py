@@ -2,10 +2,17 @@
 
 A secret shows either by its shape, or by a word that announces it with a value close by. Every repetition in
 the patterns is bounded or anchored at the start of a token, so the time is linear in the text.
+
+Each language's secrets.toml has verbose patterns, without accents. Whatever follows a word of `always` and one of
+`gives_value` ("password is") is the secret, unless a word of `not_a_secret` comes next ("password manager"). The words
+of `sometimes` have innocent senses, so they count only beside something that looks like a code. `after_a_number` is
+what makes digits a date or a time instead.
 """
 
 import re
-import unicodedata
+
+from companions.language.characters import fold
+from companions.language.words import tables
 
 _SHAPES = re.compile(
     r"""
@@ -26,39 +33,23 @@ _SHAPES = re.compile(
 _DIGIT_RUN = re.compile(r"(?<![\w.,/=-])[2-6]\d{12,18}(?!\w)")
 _LONG_TOKEN = re.compile(r"(?<![^\s\"'=:(])[A-Za-z0-9_+-]{24,}")
 
-# Whatever follows "<word> is" is the secret, even plain words.
-_ALWAYS = r"""
-    pass(?:word|wd|phrase|code|key)s? | pass\ word | pwd? | (?:api|secret|private|access|licen[cs]e|ssh)[ _-]?keys?
-  | (?:seed|recovery|secret)\ (?:phrase|words) | security\ (?:answer|question) | client[ _]secret
-  | (?:access|auth|api|bearer|refresh)[ _-]token | maiden\ name
-  | contrasen[ay]s? | contrasenias? | (?:mi|nuestra)\ clave | clave\ (?:secreta|privada|api|wi-?fi)
-  | clave\ del?\ (?:mi|la\ api|la\ tarjeta|acceso|wi-?fi|banco|correo|cajero|router)
-  | frase\ (?:semilla|secreta|de\ recuperacion) | (?:pregunta|respuesta)\ (?:secreta|de\ seguridad)
-  | mots?\ de\ passe | mdp | cle\ (?:d'?\ ?)?(?:api|acces|secrete|privee|wi-?fi|ssh) | code\ (?:secret|confidentiel)
-  | phrase\ (?:secrete|de\ recuperation|de\ passe) | (?:question|reponse)\ (?:secrete|de\ securite)
-"""
-# These have innocent senses, so they count only beside something that looks like a code.
-_SOMETIMES = r"""
-    pin | nip | puk | cvv2? | cvc | otp | 2fa | iban | ssn | token | secret | login | credentials | combination | combo
-  | (?:log|logs|logged|sign|signs)[ -]?(?:in|on|into) | unlocks? | key\ is | wi-?fi | pass\ is
-  | (?:door|gate|alarm|safe|lock|access|security|verification|backup|recovery|entry|garage|sort|phone|my)\ code
-  | code\ (?:to|for)\ (?:my|the|our) | (?:card|account|routing|passport|security|insurance)\ (?:number|no)
-  | (?:credit|debit|bank)\ card\ is | my\ (?:visa|mastercard|amex|card)\ is
-  | clave | contra\ es | credenciales | combinacion | inicio\ sesion | (?:entro|accedo|ingreso|me\ logueo)\ con | clabe
-  | cbu | codigo\ (?:del?|para|secreto) | mi\ codigo | numero\ de\ (?:mi\ |la\ )?(?:tarjeta|cuenta|pasaporte)
-  | (?:mi\ )?tarjeta\ es | seguridad\ social | dni | desbloque[ao]
-  | digicode | identifiants? | jeton | cryptogramme | combinaison | connecte | rib | deverrouille
-  | code\ (?:de\ (?:la|ma|mon|l|carte|securite)|du|d'\w{2,12}|pin|cb) | mon\ code(?!\ postal)
-  | numero\ de\ (?:ma\ |mon\ )?(?:carte|compte|secu\w{0,4}|passeport) | assurance\ sociale | ma\ carte\ (?:c')?est
-"""
-_ANNOUNCER = re.compile(rf"(?<![a-z])(?:(?P<always>{_ALWAYS})|{_SOMETIMES})(?![a-z])", re.VERBOSE)
+
+def _any_language(name: str) -> str:
+    return "|".join(table[name] for table in tables("secrets").values() if name in table)
+
+
+_ANNOUNCER = re.compile(
+    rf"(?<![a-z])(?:(?P<always>{_any_language('always')})|{_any_language('sometimes')})(?![a-z])", re.VERBOSE
+)
 _GIVES_VALUE = re.compile(
-    r"""(?!\ (?:managers?|resets?|polic\w+|fields?|hash\w*|strength|protect\w+)\b)
-        [^.!?\n]{0,45}?(?:[:=]|'s\b|\b(?:is|are|was|to|es|son|era|sera|por|est|cest|sont|etait)\b)\s{0,3}\S""",
+    rf"""(?!\ (?:{_any_language("not_a_secret")})\b)
+        [^.!?\n]{{0,45}}?(?:[:=]|'s\b|\b(?:{_any_language("gives_value")})\b)\s{{0,3}}\S""",
     re.VERBOSE,
 )
 _WORD = re.compile(r"[^\s,;:=\"'()«»“”]+")
-_NOT_A_CODE = re.compile(r"(?:19|20)\d\d|\d{1,4}(?:st|nd|rd|th|am|pm|h\d{0,2}|s|k|km|kg|gb|mb|ghz|eme|er)|[$€£].*|2fa")
+_NOT_A_CODE = re.compile(
+    rf"(?:19|20)\d\d|\d{{1,4}}(?:{_any_language('after_a_number')}|h\d{{0,2}}|s|k|km|kg|gb|mb|ghz)|[$€£].*|2fa"
+)
 _REACH = 70
 
 
@@ -70,7 +61,7 @@ def holds_secret(text: str) -> bool:
         return True
     if any(_is_random(token) for token in _LONG_TOKEN.findall(text)):
         return True
-    plain = unicodedata.normalize("NFKD", text.replace("’", "'")).encode("ascii", "ignore").decode().lower()
+    plain = fold(text).encode("ascii", "ignore").decode()
     for match in _ANNOUNCER.finditer(plain):
         after = plain[match.end() : match.end() + _REACH]
         if match["always"] and _GIVES_VALUE.match(after):

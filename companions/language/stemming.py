@@ -1,7 +1,7 @@
-"""One stemmer for English, Spanish and French, so that a word's stem never depends on its sentence.
+"""One stemmer for every language, so that a word's stem never depends on its sentence.
 
 Guessing the language first would part a one-word query from the lines that hold the word. So every word goes
-through Snowball's English stemmer, and then loses one Spanish or French ending if enough of a root is left.
+through Snowball's English stemmer, and then loses one ending of another language if enough of a root is left.
 """
 
 import threading

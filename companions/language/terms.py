@@ -6,8 +6,11 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from companions.language.characters import fold as fold
+from companions.language.guessing import guess_language as guess_language
 from companions.language.lexicon import LEXICONS
 from companions.language.stemming import stem_of
+from companions.language.words import DEFAULT
 
 MAX_WORD = 64
 """A longer run of letters is a hash or an encoded blob, and only its start is compared."""
@@ -23,10 +26,6 @@ _LETTER = rf"[^\W_{_UNSPACED}]"
 _WORD = re.compile(rf"{_LETTER}++(?:[{_MARKS}]++{_LETTER}*+)*+(?:(?<=[nN])['’][tT]\b)?")
 _TOKEN = re.compile(f"([{_UNSPACED}]+)|{_WORD.pattern}")
 _UNSPACED_LETTER = re.compile(f"[{_UNSPACED}]")
-_ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u064b-\u065f]")
-_PLAIN_LETTERS = str.maketrans(
-    {"ø": "o", "œ": "oe", "æ": "ae", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "ı": "i", "’": "'", "‘": "'"}
-)
 
 
 class Term(NamedTuple):
@@ -42,16 +41,10 @@ class _Word(NamedTuple):
     content_in: tuple[str, ...]
 
 
-def fold(text: str) -> str:
-    """The text without case or accents. Its length may differ."""
-    if text.isascii():
-        return text.lower()
-    plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
-    return unicodedata.normalize("NFC", plain).translate(_PLAIN_LETTERS)
-
-
 _STOP_WORDS = {language: frozenset(lexicon.stop_words.split()) for language, lexicon in LEXICONS.items()}
+_STOP_SUFFIXES = tuple(suffix for lexicon in LEXICONS.values() for suffix in lexicon.stop_suffixes.split())
 _LOOKALIKES = {language: frozenset(map(fold, lexicon.lookalikes.split())) for language, lexicon in LEXICONS.items()}
+_UNSETTLED = frozenset().union(*_LOOKALIKES.values()) - _STOP_WORDS[DEFAULT]
 _ACCENTED_LOOKALIKES = frozenset(
     word for lexicon in LEXICONS.values() for word in lexicon.lookalikes.split() if not word.isascii()
 )
@@ -71,7 +64,7 @@ def content_terms(text: str) -> list[Term]:
             if not word.content_in:
                 continue
             if language is None:
-                language = guess_language(text, default="")
+                language = _language_around(text)
             if not (_is_content(word, language) or alone):
                 continue
         terms.append(Term(word.stem, match.group().lower(), *match.span()))
@@ -84,7 +77,7 @@ def stems(text: str) -> list[str]:
         words = [_look_up(word[:MAX_WORD]) for word in _WORD.findall(text)]
         if len(words) > 1:
             doubtful = any(word.stop_in and word.content_in for word in words)
-            language = guess_language(text, default="") if doubtful else ""
+            language = _language_around(text) if doubtful else ""
             return [word.stem for word in words if not word.stop_in or _is_content(word, language)]
     return [term.stem for term in content_terms(text)]
 
@@ -92,30 +85,6 @@ def stems(text: str) -> list[str]:
 def is_unspaced(word: str) -> bool:
     """Whether a term comes from a script without spaces, where a single character can be a word too."""
     return bool(_UNSPACED_LETTER.match(word))
-
-
-def guess_language(text: str, default: str = "en") -> str:
-    """English, Spanish or French, by stop words and letters; `default` when nothing tells them apart."""
-    sample = text[:2000].lower()
-    votes = dict.fromkeys(LEXICONS, 0.0)
-    for typed in _WORD.findall(sample):
-        word = _look_up(typed[:MAX_WORD])
-        if word.stop_in:
-            # "son" or "car" could be either; "the" is English nearly always.
-            readers = word.stop_in + (word.content_in if "en" not in word.stop_in else ())
-            for language in readers:
-                votes[language] += 1 / len(readers)
-    if not sample.isascii():
-        for language, lexicon in LEXICONS.items():
-            votes[language] += 0.75 * min(2, sum(letter in sample for letter in lexicon.letters))
-        if "é" in sample:
-            votes["fr"] += 0.3
-            votes["es"] += 0.2
-    best = max(votes.values())
-    leaders = [language for language, count in votes.items() if count == best]
-    if not best or default in leaders or (len(leaders) > 1 and default not in LEXICONS):
-        return default
-    return leaders[0]
 
 
 def forget_words() -> None:
@@ -126,8 +95,8 @@ def forget_words() -> None:
 @lru_cache(maxsize=40_000)
 def _look_up(typed: str) -> _Word:
     folded = fold(typed)
-    if folded.endswith("n't"):
-        return _Word(folded, ("en",), ())
+    if folded.endswith(_STOP_SUFFIXES):
+        return _Word(folded, tuple(LEXICONS), ())
     if typed.lower() in _ACCENTED_LOOKALIKES:
         return _Word(stem_of(folded), (), ())
     return _Word(
@@ -137,11 +106,16 @@ def _look_up(typed: str) -> _Word:
     )
 
 
+def _language_around(text: str) -> str:
+    """Empty if unclear. "Son" and "car" are what it has to settle, so they have no vote."""
+    return guess_language(text, default="", ignoring=_UNSETTLED)
+
+
 def _is_content(word: _Word, language: str) -> bool:
     """Settle a word that is a stop word in one language and a content word in another."""
     if language:
         return language in word.content_in
-    return bool(word.content_in) and "en" not in word.stop_in
+    return bool(word.content_in) and DEFAULT not in word.stop_in
 
 
 def _bigrams(run: str, offset: int) -> Iterator[Term]:

@@ -6,13 +6,13 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from itertools import islice
 
-from ..terms import fold
+from ..characters import fold
 from .cues import Match, cue_length, is_a_time, looks_ahead
 from .grammar import GRAMMAR
 from .parser import Parser, Setting
 from .periods import Period
 from .tokens import Lattice, Token, tokenize
-from .vocabulary import ANCHORS, VOCABULARIES
+from .vocabulary import ANCHORS, MONTH_FIRST, VOCABULARIES
 from .windows import EARLIEST, LATEST, TimePhraseError, TimeQuery, Window
 
 _WORD = re.compile(r"[a-z]+")
@@ -59,7 +59,7 @@ def spoken_windows(text: str, *, said_at: datetime, language: str) -> list[Windo
 
 
 def _month_first(language: str) -> bool:
-    return language.lower().replace("_", "-") in ("en", "en-us")
+    return language.lower().replace("_", "-") in MONTH_FIRST
 
 
 def _window(period: Period, setting: Setting) -> Window:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ..terms import fold
+from ..characters import fold
 from .periods import Certainty
 from .vocabulary import Vocabulary
 

@@ -1,19 +1,32 @@
-"""The three languages' word lists, indexed by first word.
+"""Each language's time.toml, indexed by first word.
 
-A list maps "tag" or "tag:value" to comma-separated expressions, without accents. The tags are the symbols that
+`months`, `weekdays` (from Monday), `numbers` (from one), `tens` (from twenty) and `ordinals` are in order, parted by
+semicolons. `month_first` lists the locales that read 3/4 as March 4, and `capital_months` says that months are written
+with a capital.
+
+`words` maps "tag" or "tag:value" to comma-separated expressions, without accents. The tags are the symbols that
 the rules use. An expression that ends in "?" is also an ordinary word or a name, and is a time only with a cue;
 one that ends in "??" is far more often that, and is a time only inside a longer phrase.
 """
 
 from collections import defaultdict
 from dataclasses import dataclass
+from typing import Any
 
-from . import english, french, spanish
+from ..words import tables
 
 # No phrase is without one of these or a digit, so text that has none needs no parsing.
 _ANCHOR_TAGS = {
     *("month", "weekday", "unit", "units", "weekend", "weekends", "today", "part", "night", "season", "holiday"),
     *("noon", "decade", "meridiem", "oclock", "todate", "halfmonth", "eve", "otherday"),
+}
+# The lists that are in order: their tag, first value and step.
+_IN_ORDER = {
+    "months": ("month", 1, 1),
+    "weekdays": ("weekday", 0, 1),
+    "numbers": ("number", 1, 1),
+    "tens": ("number", 20, 10),
+    "ordinals": ("ordinal", 1, 1),
 }
 
 
@@ -26,8 +39,14 @@ class Entry:
 
 
 class Vocabulary:
-    def __init__(self, words: dict[str, str], *, capital_months: bool) -> None:
-        self.capital_months = capital_months
+    def __init__(self, table: dict[str, Any]) -> None:
+        self.capital_months: bool = table.get("capital_months", False)
+        words = {
+            f"{tag}:{start + step * index}": spellings
+            for name, (tag, start, step) in _IN_ORDER.items()
+            if name in table
+            for index, spellings in enumerate(table[name].split(";"))
+        } | table.get("words", {})
         entries = defaultdict(list)
         for key, expressions in words.items():
             tag, _, value = key.partition(":")
@@ -47,20 +66,12 @@ class Vocabulary:
         self.ordinals = frozenset(entry.words[0] for entry in every if entry.tag in ("ordinal", "number"))
 
 
-def _numbered(tag: str, spellings: str, start: int, step: int = 1) -> dict[str, str]:
-    return {f"{tag}:{start + step * index}": words for index, words in enumerate(spellings.split(";"))}
-
-
-VOCABULARIES = {
-    code: Vocabulary(
-        _numbered("month", language.MONTHS, 1)
-        | _numbered("weekday", language.WEEKDAYS, 0)
-        | _numbered("number", language.NUMBERS, 1)
-        | _numbered("number", language.TENS, 20, 10)
-        | _numbered("ordinal", language.ORDINALS, 1)
-        | language.WORDS,
-        capital_months=code == "en",
-    )
-    for code, language in (("en", english), ("es", spanish), ("fr", french))
-}
+VOCABULARIES = {code: Vocabulary(table) for code, table in tables("time").items()}
+MONTH_FIRST = frozenset(locale for table in tables("time").values() for locale in table.get("month_first", ()))
 ANCHORS = frozenset().union(*(vocabulary.anchors for vocabulary in VOCABULARIES.values()))
+
+
+def names_of(tag: str) -> dict[str, int]:
+    """Every language's words for a "month" or a "weekday", each with its number."""
+    entries = (entry for words in VOCABULARIES.values() for group in words.entries.values() for entry in group)
+    return {" ".join(entry.words): int(entry.value) for entry in entries if entry.tag == tag}

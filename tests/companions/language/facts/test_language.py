@@ -1,26 +1,19 @@
-import re
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from companions.language.facts import describe
-from companions.language.facts.concepts import DATA
 from companions.language.facts.language import languages
 from companions.language.facts.phrasing import plain_sentence
 from companions.language.facts.relations import YES_OR_NO
 from companions.language.facts.wording import Wording
 from companions.language.reader.heads import Mark
 from companions.language.reader.labels import FLAGS, RELATIONS
+from companions.language.words import tables
 
 
 def test_every_language_has_every_pattern():
-    assert len({frozenset(language.patterns) for language in languages().values()}) == 1
-
-
-def test_concepts_are_spelt_as_the_rules_see_words():
-    lines = [line for line in (DATA / "concepts.txt").read_text().splitlines() if line and line[0] not in "#["]
-    assert [line for line in lines if not re.fullmatch(r"[a-z0-9@+, |]+", line)] == []
+    assert len({frozenset(table["patterns"]) for table in tables("facts").values()}) == 1
 
 
 @pytest.mark.parametrize(
