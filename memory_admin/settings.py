@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 import environ
 from django.core.exceptions import ImproperlyConfigured
 
+from companions.language.lexicon import LEXICONS
 from memory_admin import environment as env
 
 PACKAGE_DIR = Path(__file__).resolve().parent
@@ -126,7 +127,7 @@ DEFAULT_FROM_EMAIL = env.text("EMAIL_FROM", "memory-admin@localhost")
 
 TIME_ZONE = "UTC"
 LANGUAGE_CODE = "en"
-LANGUAGES = [("en", "English"), ("es", "Español"), ("fr", "Français")]
+LANGUAGES = [(code, lexicon.own_name) for code, lexicon in LEXICONS.items()]
 LOCALE_PATHS = [PACKAGE_DIR / "locale"]
 
 LOGGING = {

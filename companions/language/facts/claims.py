@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
+from companions.language.concepts import kind_of
 from companions.language.facts import relations
-from companions.language.facts.concepts import kind_of
 from companions.language.facts.frames import SELF, Claim, Fact, Frame
 from companions.language.facts.language import languages
 from companions.language.facts.phrasing import is_about_someone, plain_sentence

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
+from companions.language.concepts import kind_of
 from companions.language.facts import relations
-from companions.language.facts.concepts import kind_of
 from companions.language.facts.frames import SELF, Claim, Frame
 from companions.language.facts.sameness import ACQUAINTANCES, PARTNERS, same_subject
 from companions.language.facts.values import Matcher

@@ -12,7 +12,6 @@ from dataclasses import dataclass
 from functools import cache
 
 from companions.language.concepts import phrases
-from companions.language.guessing import guess_language
 from companions.language.lexicon import NEVER
 from companions.language.terms import fold, stems
 from companions.language.words import CODES, DEFAULT, tables
@@ -22,6 +21,8 @@ from companions.language.words import CODES, DEFAULT, tables
 class Language:
     code: str
     units: dict[str, int]
+    joins_numbers: str
+    """The "y" of "treinta y cuatro"."""
     fillers: frozenset[str]
     claim_words: frozenset[str]
     common: frozenset[str]
@@ -56,6 +57,7 @@ def _load(code: str) -> Language:
     return Language(
         code=code,
         units=data["units"],
+        joins_numbers=data["joins_numbers"],
         fillers=frozenset(data["fillers"].split()),
         claim_words=frozenset(data["claim_words"].split()),
         common=frozenset(stems(data["common"] + data["fillers"])),
@@ -70,7 +72,3 @@ def _load(code: str) -> Language:
 
 def _whole_words(source: str) -> re.Pattern[str]:
     return re.compile(rf"(?<![^ ])(?:{source})(?:(?![^ ])|(?<![^ ]))")
-
-
-def language_of(text: str, around: str = "") -> str:
-    return guess_language(text, around=around)

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from companions.language.facts.concepts import kind_of
-from companions.language.facts.language import Language, language_of, languages
+from companions.language.concepts import kind_of
+from companions.language.facts.language import Language, languages
 from companions.language.facts.relations import CATEGORY, YES_OR_NO
 from companions.language.facts.wording import Wording
+from companions.language.guessing import guess_language
 from companions.language.reader.heads import Mark
 from companions.language.terms import fold
 
@@ -36,7 +37,7 @@ def own_clause(mark: Mark) -> str:
         return ""
     if not mark.lead or Wording(mark.clause, languages()[mark.language]).match("speaker"):
         return mark.clause if " " in mark.clause and mark.clause != mark.value else ""
-    if language_of(mark.lead, mark.clause) != mark.language:
+    if guess_language(mark.lead, around=mark.clause) != mark.language:
         return ""
     lowered = mark.clause[0].lower() + mark.clause[1:] if not mark.clause.startswith(mark.value) else mark.clause
     return _contracted(f"{mark.lead} {lowered}", languages()[mark.language], only_start=len(mark.lead) + 3)

@@ -1,7 +1,7 @@
 """When one claim tells what another does. A wrong merge fakes a consensus, so anything that tells them apart wins."""
 
+from companions.language.concepts import kind_of
 from companions.language.facts import relations
-from companions.language.facts.concepts import kind_of
 from companions.language.facts.frames import Claim
 from companions.language.facts.values import Matcher
 

@@ -2,8 +2,8 @@
 
 from itertools import pairwise
 
+from companions.language.concepts import kind_of
 from companions.language.facts.claims import LONGEST_READ, PRIVATE_KINDS
-from companions.language.facts.concepts import kind_of
 from companions.language.facts.frames import Fact, Frame
 from companions.language.facts.language import languages
 from companions.language.facts.wording import Key, Wording

@@ -5,8 +5,8 @@ from difflib import SequenceMatcher
 
 import numpy as np
 
+from companions.language.concepts import kind_of
 from companions.language.encoder import Encoder
-from companions.language.facts.concepts import kind_of
 from companions.language.facts.frames import Claim, Fact
 from companions.language.stemming import stem_of
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from companions.language.facts.wording import Wording
+from companions.language.lexicon import LEXICONS
 
 MAX_SENTENCE = 1000
 MAX_SENTENCES = 240
@@ -16,10 +17,8 @@ _QUOTED = re.compile(
 )
 _ACTION = re.compile(r"(?:^|(?<=[.!?\"] ))\*[^\W\d_]+ [^*\n]{1,200}\*(?!\*)", re.MULTILINE)
 _SENTENCE_END = re.compile(r"[.!?…]++[)\]]?(?=\s|$)|[;\n。！？]|(?=¿)|(?<=[a-z]{2})[.!?](?=[A-Z][a-z' ])")
-_ABBREVIATION = re.compile(
-    r"(?:\b(?:dr|dra|mr|mrs|ms|sr|sra|st|ste|mme|prof|vs|approx|e\.g|i\.e|jr)|(?:\.|\b(?-i:(?=[A-HJ-Z])))[a-z])$",
-    re.IGNORECASE,
-)
+_SHORTENED = "|".join(re.escape(word) for lexicon in LEXICONS.values() for word in lexicon.abbreviations.split())
+_ABBREVIATION = re.compile(rf"(?:\b(?:{_SHORTENED})|(?:\.|\b(?-i:(?=[A-HJ-Z])))[a-z])$", re.IGNORECASE)
 _NOT_PROSE = re.compile(r"[{}]|=>|==|\w\(\)|</|\w = |^\W*(?:#|//|--) |^\s*\d\d:\d\d:\d\d")
 _TURN = re.compile(r"^[A-Z][\w .]{1,20}: \S", re.MULTILINE)
 _TITLE_WORDS = 5

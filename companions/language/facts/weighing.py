@@ -2,10 +2,11 @@
 
 from dataclasses import replace
 
-from companions.language.facts.concepts import kind_of
-from companions.language.facts.language import language_of, languages
+from companions.language.concepts import kind_of
+from companions.language.facts.language import languages
 from companions.language.facts.relations import KIND_OF_VALUE, USUAL_KIND, agree
 from companions.language.facts.wording import Wording
+from companions.language.guessing import guess_language
 from companions.language.reader.heads import Mark
 
 # Powers of the odds, so a higher one is more doubt. `python -m training.reader.score` shows their effect.
@@ -21,7 +22,7 @@ def weighed(mark: Mark, around: str, *, answers: bool = False) -> Mark:
 
     `answers` says that its line follows a question, which may stand in for a clause.
     """
-    language = languages()[language_of(mark.clause, around)]
+    language = languages()[guess_language(mark.clause, around=around)]
     value = Wording(mark.value, language)
     whole = Wording(around[around.rfind(mark.value) :][:60], language)
     if whole.words and whole.words[0].plain.isdigit() and whole.words[0].end > len(mark.value):

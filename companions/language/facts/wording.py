@@ -6,8 +6,9 @@ from functools import cache, cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
-from companions.language.facts.concepts import kind_of
-from companions.language.facts.language import Language, language_of, languages
+from companions.language.concepts import kind_of
+from companions.language.facts.language import Language, languages
+from companions.language.guessing import guess_language
 from companions.language.terms import fold
 
 # Brackets, dashes and emoji part clauses as commas do.
@@ -39,7 +40,7 @@ class Wording:
     def __init__(self, text: str, language: Language | None = None) -> None:
         typed = [Word("," if match["pause"] else _plain(match[0]), *match.span()) for match in _TOKEN.finditer(text)]
         self.text = text
-        self.language = language or languages()[language_of(text)]
+        self.language = language or languages()[guess_language(text)]
         self.words = _respell([word for word in typed if word.plain], self.language)
         self.plain = " ".join(word.plain for word in self.words)
         self.offsets = list(accumulate((len(word.plain) + 1 for word in self.words), initial=0))
@@ -105,9 +106,9 @@ def _respell(typed: list[Word], language: Language) -> list[Word]:
             words.extend(Word(part, word.start, typed[index].end) for part in pair.split())
             index += 1
         elif (number := language.concepts.get(word.plain, "")).isdigit():
-            _add_number(words, Word(number, word.start, word.end))
-        elif word.plain in language.units and _tens_back(words):
-            _add_number(words, Word(str(language.units[word.plain]), word.start, word.end))
+            _add_number(words, language, Word(number, word.start, word.end))
+        elif word.plain in language.units and _tens_back(words, language):
+            _add_number(words, language, Word(str(language.units[word.plain]), word.start, word.end))
         else:
             words.extend(
                 Word(part, word.start, word.end) for part in language.spellings.get(word.plain, word.plain).split()
@@ -115,18 +116,18 @@ def _respell(typed: list[Word], language: Language) -> list[Word]:
     return words
 
 
-def _add_number(words: list[Word], number: Word) -> None:
+def _add_number(words: list[Word], language: Language, number: Word) -> None:
     """Add a number that was spelt out, joining "thirty four" and "treinta y cuatro" into one."""
-    if (back := _tens_back(words)) and int(number.plain) < 20:
+    if (back := _tens_back(words, language)) and int(number.plain) < 20:
         tens = words[-back]
         words[-back:] = [Word(str(int(tens.plain) + int(number.plain)), tens.start, number.end)]
     else:
         words.append(number)
 
 
-def _tens_back(words: list[Word]) -> int:
+def _tens_back(words: list[Word], language: Language) -> int:
     """How many words ago a spelt-out multiple of ten began, or 0."""
-    back = 2 if len(words) > 1 and words[-1].plain in ("y", "et") else 1
+    back = 2 if len(words) > 1 and words[-1].plain == language.joins_numbers else 1
     spelt = words and re.fullmatch("[1-9]0", words[-back].plain) and words[-back].end - words[-back].start > 2
     return back if spelt else 0
 

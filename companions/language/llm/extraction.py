@@ -8,9 +8,9 @@ from companions.language.encoder import Encoder
 from companions.language.facts import Fact, Verdict, describe, judge
 from companions.language.facts.claims import fact_from
 from companions.language.facts.extraction import FACTS_A_LINE, Line, read_lines, reconciled
-from companions.language.facts.language import language_of
 from companions.language.facts.phrasing import LONGEST_FACT
 from companions.language.facts.voice import speaker_of, unwrapped
+from companions.language.guessing import guess_language
 from companions.language.llm.asking import Model, Task
 from companions.language.llm.grounding import is_quoted, keeps_to
 from companions.language.llm.reading import storable
@@ -149,7 +149,7 @@ def _sound_fact(item: dict[str, Any], line: Line, encoder: Encoder | None) -> Fa
         relation=relation,
         flags=frozenset(flag for flag in FLAGS if isinstance(flags, list) and flag in flags),
         of=storable(of) if isinstance(of, str) and is_quoted(of, around) else "",
-        language=language_of(text, own),
+        language=guess_language(text, around=own),
     )
     # A name or a number that only the other speaker gave is no evidence.
     if not keeps_to(text, f"{own} {mark.of}", share=0):

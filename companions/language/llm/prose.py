@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from companions.language.lexicon import LEXICONS
 from companions.language.llm.asking import Model, Task
 from companions.language.llm.grounding import keeps_to
 from companions.language.llm.reading import storable
@@ -10,7 +11,6 @@ from companions.language.secrets import holds_secret
 
 Said = tuple[str, str]  # speaker, text
 NOTE_KINDS = ("goal", "exercise", "helps")
-LANGUAGES = {"en": "English", "es": "Spanish", "fr": "French"}
 
 SUMMARY = Task(
     "Summarize this stretch of a conversation in at most four plain sentences, in its language: what was discussed, "
@@ -60,7 +60,7 @@ def write_profile(model: Model, facts: Sequence[str]) -> str:
 
 
 def write_first(model: Model, *, instructions: str, memories: Sequence[str], language: str) -> str:
-    task = Task(OPENER.format(instructions=instructions, language=LANGUAGES.get(language, "English")))
+    task = Task(OPENER.format(instructions=instructions, language=LEXICONS.get(language, LEXICONS["en"]).name))
     # A greeting is mostly new words, so only its names and numbers are held to the source.
     source = "\n".join([instructions, *memories])
     return model.write(task, {"said": memories}, lambda text: _sound(text, source, share=0, limit=700))

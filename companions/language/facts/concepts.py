@@ -1,1 +1,0 @@
-from companions.language.concepts import kind_of as kind_of
