@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import Literal
 
 from companions.accounts.models import DeletedId, Person
-from companions.batches import in_batches
+from companions.batches import in_batches, insert_rows
 
 Kind = Literal["message", "copy", "memory"]
 # Each export of another account that is restored brings its own secret, and every lookup tries them all.
@@ -43,8 +43,7 @@ def _digest(kind: Kind, identifier: str) -> str:
 
 
 def store_marks(person: Person, marks: Iterable[str]) -> None:
-    rows = [DeletedId(person=person, digest=mark) for mark in marks]
-    DeletedId.objects.bulk_create(rows, batch_size=10_000, ignore_conflicts=True)
+    insert_rows([DeletedId(person_id=person.pk, digest=mark) for mark in marks], ignore_conflicts=True)
 
 
 def mark_deleted(person: Person, kind: Kind, identifiers: Iterable[str]) -> None:

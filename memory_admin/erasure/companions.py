@@ -5,6 +5,7 @@ from django.utils.translation import gettext as _
 
 from companions.accounts.keys import revoke
 from companions.accounts.models import Person
+from companions.batches import Among, delete_rows
 from companions.conversations.models import Companion, Message
 from companions.errors import Forbidden
 from companions.memories.models import Memory, Observation
@@ -25,12 +26,12 @@ def delete_companion(person: Person, companion: Companion) -> None:
         delete_memories(person, only_heard_by(companion))
         shared = set(companion.observations.values_list("memory_id", flat=True))
         delete_messages(person, Message.objects.filter(conversation__cast=companion))
-        companion.conversations.all().delete()
+        delete_rows(companion.conversations.all())
         revoke(person.keys.filter(companion_slug=companion.slug))
-        companion.delete()
+        delete_rows(Companion.objects.filter(pk=companion.pk))
         if shared:
             last_said = Observation.objects.filter(memory=OuterRef("pk")).order_by("-said_at").values("said_at")[:1]
-            remaining = person.memories.filter(pk__in=shared)
+            remaining = person.memories.filter(Among("pk", shared))
             remaining.update(said_at=last_said, to_review=True)
             # It may have been the only one to hear that a contradicted fact was true again.
             remaining.filter(said_at__lt=F("contradicted_at")).update(status=Memory.Status.REPLACED)
