@@ -24,11 +24,18 @@ class SignInForm(AuthenticationForm):
 
 class JoinForm(BaseUserCreationForm):
     login = login_field()
+    # Filled in by the browser.
+    timezone = forms.CharField(required=False, widget=forms.HiddenInput)
 
     class Meta:
         model = Person
         fields = ["login", "name", "email"]
         help_texts = {"email": _("Optional. Used only to reset your password.")}
+
+    def clean_timezone(self) -> None:
+        """Nobody typed it, so one that this server does not know is no reason to refuse the form."""
+        if self.cleaned_data["timezone"] in time_zones():
+            self.instance.timezone = self.cleaned_data["timezone"]
 
 
 class SetupForm(JoinForm):

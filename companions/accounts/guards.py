@@ -13,6 +13,7 @@ from companions.accounts.models import Person
 from companions.errors import Forbidden
 
 OWN_PAGES_ONLY = "own_pages_only"
+MEMORY_PAGE_ONLY = "memory_page_only"
 View = Callable[..., HttpResponseBase]
 
 
@@ -28,12 +29,22 @@ def own_pages_only(request: HttpRequest) -> bool:
     return bool(request.session.get(OWN_PAGES_ONLY))
 
 
+def _on_memory_page(request: HttpRequest) -> bool:
+    """With the steps that open on it and the addresses that lead to it. A preview would quote the history."""
+    name = request.resolver_match and request.resolver_match.url_name or ""
+    return name in ("home", "settings", "work-status", "memory") or (
+        name.startswith("memory-") and name != "memory-preview"
+    )
+
+
 def _guard(allowed: Callable[[PersonRequest], bool], refusal: object = "") -> Callable[[View], View]:
     def decorate(view: View) -> View:
         @wraps(view)
         def guarded(request: PersonRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
             if not request.user.is_authenticated:
                 return redirect_to_login(request.get_full_path())
+            if request.session.get(MEMORY_PAGE_ONLY) and not _on_memory_page(request):
+                raise Forbidden(str(_("This link opens your memory page only.")))
             if not allowed(request):
                 raise Forbidden(str(refusal))
             return view(request, *args, **kwargs)

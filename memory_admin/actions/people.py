@@ -1,11 +1,18 @@
 """Changes to a person's settings and keys, and work asked for on their behalf."""
 
+from django.utils.translation import gettext as _
+
 from companions.accounts import keys, people
+from companions.accounts.access_log import Action, record, record_views
+from companions.accounts.authority import Giver
+from companions.accounts.links import issue_link
 from companions.accounts.locking import locked, raise_counter
-from companions.accounts.models import ApiKey, Person
+from companions.accounts.models import ApiKey, Link, Person
 from companions.associations import store as associations
 from companions.conversations.cast import find_companion
 from companions.conversations.models import LineIndex
+from companions.errors import Forbidden
+from memory_admin import erasure
 from memory_admin.queue.jobs import Ticket, request_work
 
 
@@ -19,10 +26,38 @@ def change_settings(
             request_work(person)
 
 
-def issue_personal_key(person: Person, *, name: str = "", companion: str | None = None) -> tuple[ApiKey, str]:
+def issue_personal_key(
+    person: Person, *, name: str = "", companion: str | None = None, by: Giver = None
+) -> tuple[ApiKey, str]:
     with locked(person):
         slug = find_companion(person, companion).slug if companion else ""
         return keys.issue_key(person.organization, person=person, companion_slug=slug, name=name)
+
+
+def issue_host_link(person: Person, *, memory_page_only: bool, by: ApiKey) -> tuple[Link, str]:
+    """What a host app signs its user in with, and its path."""
+    if not person.is_active:
+        raise Forbidden(_("This person is deactivated."))
+    with locked(person):
+        record_views(by, [person.pk], action=Action.SIGN_IN_LINK_CREATED)
+        purpose = Link.Purpose.MEMORY_PAGE if memory_page_only else Link.Purpose.OWN_PAGES
+        return issue_link(purpose, person=person, by=by)
+
+
+def issue_password_link(person: Person) -> str:
+    """For the operator, who could use it too, and so the person is shown that it was made. Returns its path."""
+    if not person.is_active:
+        raise Forbidden(_("This person is deactivated, so no link would work."))
+    with locked(person):
+        record(Action.PASSWORD_LINK_CREATED, person.organization_id, by=None, person=person)
+        return issue_link(Link.Purpose.PASSWORD, person=person)[1]
+
+
+def delete_person(person: Person, *, by: Giver) -> None:
+    """The access log keeps who did it, and not to whom."""
+    with locked(person):
+        record(Action.PERSON_DELETED, person.organization_id, by=by, role=person.role)
+        erasure.delete_person(person)
 
 
 def request_pass(person: Person, *, deep: bool) -> Ticket:

@@ -1,5 +1,6 @@
 """The site, and what every one of its pages is held to."""
 
+import copy
 from typing import Any
 
 from django.contrib import admin
@@ -10,6 +11,7 @@ from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext_lazy as _
 
+from companions.accounts.validation import check_text
 from companions.errors import Forbidden
 from companions.language.characters import UNSTORABLE
 
@@ -61,9 +63,21 @@ class StaffAdmin(admin.ModelAdmin):
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
 
+    def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
+        """The form carries what it showed, so `changed_data` is what was edited and not what changed meanwhile."""
+        form = super().get_form(request, obj, change, **kwargs)
+        form.base_fields = copy.deepcopy(form.base_fields)
+        for field in form.base_fields.values():
+            field.show_hidden_initial = obj is not None
+        return form
+
     def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
         """Django's default would show every column."""
         return self.fields or self.list_display
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        check_text("q", request.GET.get("q", ""), limit=1000, required=False)
+        return super().changelist_view(request, extra_context)
 
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
         """Django would filter by any column, and `?text__contains=` would tell what the page does not show."""
@@ -72,7 +86,7 @@ class StaffAdmin(admin.ModelAdmin):
 
     @staticmethod
     def _plain(lookup: str) -> bool:
-        return lookup.partition("__")[2] in ("exact", "id__exact", "gte", "lt", "isempty")
+        return lookup.partition("__")[2] in ("exact", "id__exact", "gte", "lt", "isempty", "isnull")
 
     @admin.display(description=_("user id"))
     def user(self, row: Any) -> str | None:

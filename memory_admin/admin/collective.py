@@ -9,6 +9,7 @@ from django.utils.translation import gettext_lazy as _
 
 from collective.models import Fact, Pass, TraceEntry
 from collective.templatetags.collective import percent_label, summary
+from companions.accounts.access_log import record_views
 from memory_admin.admin.base import StaffAdmin, site
 
 
@@ -34,6 +35,16 @@ class FactAdmin(OwnOrganizationAdmin):
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
         return [*self.list_display, "first_confirmed", "promoted_at", "invalidated_at", "reason"]
+
+    def get_changelist_instance(self, request: Any) -> Any:
+        listing = super().get_changelist_instance(request)
+        record_views(request.user, [fact.person_id for fact in listing.result_list])
+        return listing
+
+    def get_object(self, request: Any, object_id: str, from_field: str | None = None) -> Any:
+        if fact := super().get_object(request, object_id, from_field):
+            record_views(request.user, [fact.person_id])
+        return fact
 
     @admin.display(description=_("text"))
     def words(self, fact: Fact) -> str:

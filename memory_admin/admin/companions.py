@@ -8,8 +8,10 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
+from companions.accounts.access_log import Action, record
 from companions.conversations.cast import MAX_PERSONA, organization_companions
 from companions.conversations.models import Companion
+from memory_admin.actions.organizations import set_retired
 from memory_admin.admin.base import StaffAdmin, site
 
 
@@ -54,7 +56,13 @@ class CompanionAdmin(StaffAdmin):
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> Any:
         return ["organization", "slug", "kind"] if obj else []
 
+    def save_model(self, request: Any, obj: Companion, form: Any, change: bool) -> None:
+        obj.save(update_fields=form.changed_data if change else None)
+        if form.changed_data:
+            details = {"companion": obj.slug, "fields": form.changed_data}
+            record(Action.COMPANION_CHANGED, obj.organization_id, by=request.user, **details)
+
     @admin.action(description=_("Retire the selected companions"))
-    def retire(self, request: HttpRequest, selected: QuerySet[Companion]) -> None:
-        count = selected.update(retired=True)
-        messages.success(request, _("Companions retired: %(count)s. Their evidence is kept.") % {"count": count})
+    def retire(self, request: Any, selected: QuerySet[Companion]) -> None:
+        retired = [set_retired(one.organization_id, one.slug, retired=True, by=request.user) for one in selected]
+        messages.success(request, _("Companions retired: %(count)s. Their evidence is kept.") % {"count": len(retired)})

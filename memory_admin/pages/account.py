@@ -15,9 +15,8 @@ from companions.accounts.guards import PersonRequest, fully_signed_in, signed_in
 from companions.accounts.models import Person
 from companions.conversations.cast import open_companions
 from companions.errors import Invalid
-from memory_admin import erasure
-from memory_admin.actions.organizations import is_last_admin
-from memory_admin.actions.people import change_settings, issue_personal_key
+from memory_admin.actions.organizations import holds_every_platform_admin, is_last_admin
+from memory_admin.actions.people import change_settings, delete_person, issue_personal_key
 from memory_admin.pages.guessing import count_confirmation
 from memory_admin.pages.panels import render_panel
 from memory_admin.pages.posting import allow_get_or_post, posted, refusal_status
@@ -107,7 +106,7 @@ def revoke_key(request: PersonRequest, pk: int) -> HttpResponse:
 def delete(request: PersonRequest) -> HttpResponse:
     person = request.user
     if request.POST.get("sure"):
-        erasure.delete_person(person)
+        delete_person(person, by=person)
         auth.logout(request)
         messages.success(request, _("Your account is deleted, with everything that was held about you."))
         return redirect("sign-in")
@@ -115,6 +114,7 @@ def delete(request: PersonRequest) -> HttpResponse:
         "memories": person.memories.count(),
         "lines": person.messages.count(),
         "last_admin": is_last_admin(person),
+        "last_platform_admin": holds_every_platform_admin(Person.objects.filter(pk=person.pk)),
     }
     return render_panel(request, "pages/account/delete.html", context, back=reverse("account"))
 

@@ -72,9 +72,15 @@ class InvitationIn(Schema):
     role: Role = Role.MEMBER
 
 
+class MakerOut(BaseModel):
+    user: str | None
+    key: Annotated[str | None, Field(description="The prefix of an organization key.")]
+
+
 class InvitationOut(BaseModel):
     id: int
     role: str
+    made_by: Annotated[MakerOut | None, Field(description="Null for the operator.")]
     created_at: datetime
     expires_at: datetime
 
@@ -119,7 +125,14 @@ def _rollup_out(row: Row) -> dict[str, Any]:
 
 
 def _invitation_out(link: Link) -> dict[str, Any]:
-    return {"id": link.pk, "role": link.role, "created_at": link.created_at, "expires_at": link.expires_at}
+    maker = {"user": link.maker and link.maker.user_id, "key": link.maker_key and link.maker_key.prefix}
+    return {
+        "id": link.pk,
+        "role": link.role,
+        "made_by": link.made_by and maker,
+        "created_at": link.created_at,
+        "expires_at": link.expires_at,
+    }
 
 
 def _failed(request: Request, kind: str) -> QuerySet[Any]:
@@ -136,7 +149,7 @@ def get_organization(request: Request) -> dict[str, Any]:
 def put_organization(request: Request, body: PromotableIn) -> dict[str, Any]:
     """Sets the promotable categories, and queues a deep pass for everyone who has memory."""
     organization = _organization(request)
-    organizations.set_promotable(organization, body.promotable)
+    organizations.set_promotable(organization, body.promotable, by=request.auth.key)
     return _organization_out(organization)
 
 
@@ -175,7 +188,7 @@ def put_membership(request: Request, user: str, body: MembershipIn) -> dict[str,
     """Changes the fields given. A deactivated person cannot sign in or use their keys; their memory is kept."""
     request.auth.organization_id()
     person = request.auth.person(user)
-    organizations.change_membership(person, role=body.role, is_active=body.active)
+    organizations.change_membership(person, role=body.role, is_active=body.active, by=request.auth.key)
     return person_out(person)
 
 
@@ -189,20 +202,21 @@ def list_invitations(request: Request, paging: Query[Paging]) -> dict[str, Any]:
 @router.post("/invitations", response=NewInvitationOut)
 def create_invitation(request: Request, body: InvitationIn) -> dict[str, Any]:
     """A link that makes one new account, within a week. It is shown this once."""
-    link, path = organizations.invite(_organization(request), body.role)
+    link, path = organizations.invite(_organization(request), body.role, by=request.auth.key)
     return {**_invitation_out(link), "url": absolute_url(path, request)}
 
 
 @router.delete("/invitations/{invitation}", response={204: None})
 def withdraw_invitation(request: Request, invitation: int) -> Status[None]:
-    organizations.withdraw_invitation(request.auth.organization_id(), invitation)
+    organizations.withdraw_invitation(request.auth.organization_id(), invitation, by=request.auth.key)
     return Status(204, None)
 
 
 @router.put("/companions/{slug}/retired", response=CompanionOut)
 def put_retired(request: Request, slug: str, body: RetiredIn) -> dict[str, Any]:
     """A retired companion takes no new lines. What it heard still counts."""
-    return companion_out(organizations.set_retired(request.auth.organization_id(), slug, retired=body.retired))
+    organization_id = request.auth.organization_id()
+    return companion_out(organizations.set_retired(organization_id, slug, retired=body.retired, by=request.auth.key))
 
 
 @router.get("/failures", response=Listing[FailureOut])

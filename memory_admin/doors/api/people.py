@@ -1,5 +1,5 @@
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
 from django.db import transaction
 from ninja import Query, Router, Schema
@@ -7,11 +7,9 @@ from ninja.responses import Status
 from pydantic import BaseModel
 
 from companions.accounts import keys
-from companions.accounts.links import issue_link
-from companions.accounts.models import ApiKey, Link, Person
-from companions.errors import Forbidden, NotFound
+from companions.accounts.models import ApiKey, Person
+from companions.errors import NotFound
 from companions.paging import paginate
-from memory_admin import erasure
 from memory_admin.actions import people
 from memory_admin.actions.addresses import absolute_url
 from memory_admin.doors.api.base import USER, Listing, Paging, Request, listing
@@ -52,6 +50,10 @@ class KeyOut(BaseModel):
 
 class NewKeyOut(KeyOut):
     key: str
+
+
+class LinkIn(Schema):
+    pages: Literal["own", "memory"] = "own"
 
 
 class LinkOut(BaseModel):
@@ -111,18 +113,17 @@ def get_progress(request: Request, user: str) -> Progress:
 @router.delete(USER, response={204: None})
 def delete_person(request: Request, user: str) -> Status[None]:
     """Leaves nothing of them."""
-    erasure.delete_person(request.auth.owner(user))
+    people.delete_person(request.auth.owner(user), by=request.auth.key)
     return Status(204, None)
 
 
 @router.post(f"{USER}/sign-in-links", response=LinkOut)
-def create_sign_in_link(request: Request, user: str) -> dict[str, Any]:
-    """A link that works once, for five minutes, and opens this person's own memory pages and nothing more."""
+def create_sign_in_link(request: Request, user: str, body: LinkIn | None = None) -> dict[str, Any]:
+    """A link that works once, for five minutes, and opens this person's `own` pages, or their `memory` page alone."""
     person = request.auth.owner(user)
     request.auth.organization_id()
-    if not person.is_active:
-        raise Forbidden("This person is deactivated.")
-    link, path = issue_link(Link.Purpose.OWN_PAGES, person=person)
+    limited = body is not None and body.pages == "memory"
+    link, path = people.issue_host_link(person, memory_page_only=limited, by=request.auth.key)
     return {"url": absolute_url(path, request), "expires_at": link.expires_at}
 
 
@@ -135,7 +136,8 @@ def list_keys(request: Request, user: str, paging: Query[Paging]) -> dict[str, A
 @router.post(f"{USER}/keys", response=NewKeyOut)
 def create_key(request: Request, user: str, body: KeyIn) -> dict[str, Any]:
     """A personal key, bound to `companion` if that is given. It is shown this once."""
-    key, secret = people.issue_personal_key(request.auth.owner(user), name=body.name, companion=body.companion)
+    person = request.auth.owner(user)
+    key, secret = people.issue_personal_key(person, name=body.name, companion=body.companion, by=request.auth.key)
     return {**key_out(key), "key": secret}
 
 

@@ -2,9 +2,9 @@ from typing import Any
 
 from django.core.management import CommandError, CommandParser
 
-from companions.accounts.links import issue_link
-from companions.accounts.models import Link, Person
+from companions.accounts.models import Person
 from memory_admin.actions.addresses import absolute_url
+from memory_admin.actions.people import issue_password_link
 from memory_admin.management.base import DataCommand
 from memory_admin.management.people import add_person_arguments, named_person
 
@@ -22,7 +22,6 @@ class Command(DataCommand):
         person = Person.objects.filter(login=login.lower()).first() if login else named_person(org, user)
         if person is None:
             raise CommandError(f"Nobody has the login “{login}”.")
-        if not person.is_active:
-            raise CommandError("This person is deactivated, so no link would work.")
+        path = issue_password_link(person)
         self.stdout.write("Password link (works once, for an hour):")
-        self.stdout.write(absolute_url(issue_link(Link.Purpose.PASSWORD, person=person)[1]))
+        self.stdout.write(absolute_url(path))

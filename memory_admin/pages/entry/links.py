@@ -10,7 +10,7 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
 from companions.accounts.forms import LOGIN_TAKEN, JoinForm, SetupForm, choose_password_form
-from companions.accounts.guards import OWN_PAGES_ONLY
+from companions.accounts.guards import MEMORY_PAGE_ONLY, OWN_PAGES_ONLY
 from companions.accounts.links import find_link, use_up
 from companions.accounts.models import Link, Person
 from companions.errors import Invalid, NotFound
@@ -35,8 +35,9 @@ def follow_link(request: HttpRequest, token: str) -> HttpResponse:
         person = _person_for(link, form)
     request.session.flush()
     auth.login(request, person)
-    if link.purpose == Link.Purpose.OWN_PAGES:
+    if link.purpose in (Link.Purpose.OWN_PAGES, Link.Purpose.MEMORY_PAGE):
         request.session[OWN_PAGES_ONLY] = True
+        request.session[MEMORY_PAGE_ONLY] = link.purpose == Link.Purpose.MEMORY_PAGE
         request.session.set_expiry(OWN_PAGES_SESSION)
     return redirect("home")
 

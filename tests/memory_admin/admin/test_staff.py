@@ -103,7 +103,8 @@ def test_facts_passes_and_trace_are_read_only_and_for_the_organizations_own_admi
         assert outsider.get(f"/admin/{page}/{pk}/change/").status_code == 302
 
 
-def test_staff_set_up_an_organization_and_invite_its_admin(staff):
+def test_a_platform_admin_sets_up_an_organization_and_invites_its_admin(stranger):
+    staff = as_staff(stranger)
     staff.post("/admin/accounts/organization/add/", {"name": "New", "slug": "new", "promotable": ["style"]})
     new = Organization.objects.get(slug="new")
     assert new.promotable == ["style"] and new.companions.filter(kind="psychologist").exists()

@@ -1,13 +1,18 @@
+"""Organizations and their people."""
+
 import secrets
-from typing import ClassVar
+from typing import Any, ClassVar
 from zoneinfo import ZoneInfo
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
-from django.contrib.sessions.base_session import AbstractBaseSession
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone as clock
 from django.utils.translation import gettext_lazy as _
+
+from companions.language.characters import fold
+
+SEARCHED = ("name", "login", "email", "user_id")
 
 
 class Category(models.TextChoices):
@@ -39,6 +44,7 @@ class Organization(models.Model):
     slug = models.SlugField(_("slug"), max_length=64, unique=True)
     name = models.CharField(_("name"), max_length=200)
     promotable = models.JSONField(default=default_promotable)
+    offers_psychologists = models.BooleanField(default=True)
     created_at = models.DateTimeField(_("created"), default=clock.now, editable=False)
 
     class Meta:
@@ -86,6 +92,8 @@ class Person(AbstractBaseUser):
     memory_revision = models.PositiveBigIntegerField(default=0, editable=False)  # memories, facts and profile
     # What deletion marks are keyed with, separated by spaces: the person's own, then those of restored exports.
     deletion_secrets = models.TextField(blank=True, editable=False)
+    # The fields that a search reads, without case or accents: neither database can take those off by itself.
+    search_text = models.TextField(blank=True, editable=False)
 
     objects: ClassVar[PersonManager] = PersonManager()
     USERNAME_FIELD = "login"
@@ -100,10 +108,21 @@ class Person(AbstractBaseUser):
         ]
 
     def __str__(self) -> str:
-        return self.user_id
+        known_as = self.name or self.login
+        return f"{known_as} ({self.user_id})" if known_as else self.user_id
+
+    def save(self, *, update_fields: Any = None, **options: Any) -> None:
+        if update_fields is None or set(SEARCHED).intersection(update_fields):
+            self.search_text = fold(" ".join(getattr(self, name) or "" for name in SEARCHED))
+            update_fields = update_fields and [*update_fields, "search_text"]
+        super().save(update_fields=update_fields, **options)
 
     def get_username(self) -> str:
         return self.login or self.user_id
+
+    @property
+    def shown_name(self) -> str:
+        return self.name or self.get_username()
 
     def clean(self) -> None:
         self.login = self.normalize_username(self.login).lower() if self.login else None
@@ -126,69 +145,6 @@ class Person(AbstractBaseUser):
 
     def has_module_perms(self, app_label: str) -> bool:
         return self.is_active and self.is_staff
-
-
-class ApiKey(models.Model):
-    """An organization's key or, with a person, a personal one. Only its hash is kept."""
-
-    organization = models.ForeignKey(Organization, models.CASCADE, related_name="keys", verbose_name=_("organization"))
-    person = models.ForeignKey(Person, models.CASCADE, null=True, blank=True, related_name="keys")
-    companion_slug = models.SlugField(max_length=64, blank=True, db_index=False)
-    name = models.CharField(max_length=100, blank=True)
-    prefix = models.CharField(_("prefix"), max_length=12)
-    digest = models.CharField(max_length=64, unique=True)
-    created_at = models.DateTimeField(_("created"), default=clock.now)
-    last_used_at = models.DateTimeField(_("last used"), null=True, blank=True)
-    revoked_at = models.DateTimeField(_("revoked"), null=True, blank=True)
-
-    class Meta:
-        verbose_name = _("API key")
-        verbose_name_plural = _("API keys")
-        constraints = [
-            models.CheckConstraint(
-                condition=Q(companion_slug="") | Q(person__isnull=False), name="only_personal_keys_are_bound"
-            ),
-        ]
-
-    def __str__(self) -> str:
-        return f"{self.prefix}…"
-
-
-class Link(models.Model):
-    """A link that works once. Only the hash of its token is kept."""
-
-    class Purpose(models.TextChoices):
-        SETUP = "setup"
-        INVITATION = "invitation"
-        SIGN_IN = "sign_in"
-        OWN_PAGES = "own_pages"
-        PASSWORD = "password"
-
-    purpose = models.CharField(max_length=12, choices=Purpose)
-    digest = models.CharField(max_length=64, unique=True)
-    organization = models.ForeignKey(
-        Organization, models.CASCADE, null=True, related_name="links", verbose_name=_("organization")
-    )
-    person = models.ForeignKey(Person, models.CASCADE, null=True, related_name="links")
-    role = models.CharField(_("role"), max_length=20, choices=Role, default=Role.MEMBER)
-    created_at = models.DateTimeField(_("created"), default=clock.now)
-    expires_at = models.DateTimeField(_("expires"))
-
-
-class Invitation(Link):
-    """A link that makes a new account, as Django admin lists it."""
-
-    class Meta:
-        proxy = True
-        verbose_name = _("invitation")
-        verbose_name_plural = _("invitations")
-
-    def __str__(self) -> str:
-        return f"invitation {self.pk}"
-
-
-class BrowserSession(AbstractBaseSession):
-    person = models.ForeignKey(Person, models.CASCADE, null=True, related_name="browser_sessions")
 
 
 class DeletedId(models.Model):
