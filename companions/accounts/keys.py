@@ -2,17 +2,23 @@
 
 import hashlib
 import secrets
-from datetime import timedelta
+from contextlib import suppress
+from datetime import datetime, timedelta
 
+from django.db import Error
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from companions.accounts.impatience import without_waiting
 from companions.accounts.models import ApiKey, Organization, Person
 from companions.accounts.validation import check_text
 from companions.lookups import select_one
 
 # Noting every single use would turn each read into a write.
 USE_PRECISION = timedelta(minutes=1)
+ORGANIZATION_PREFIX, PERSONAL_PREFIX = "mao_", "map_"
+
+_unnoted_uses: dict[str, datetime] = {}
 
 
 def digest_of(secret: str) -> str:
@@ -23,7 +29,7 @@ def digest_of(secret: str) -> str:
 def issue_key(
     organization: Organization, *, person: Person | None = None, companion_slug: str = "", name: str = ""
 ) -> tuple[ApiKey, str]:
-    secret = f"{'map' if person else 'mao'}_{secrets.token_urlsafe(32)}"
+    secret = (PERSONAL_PREFIX if person else ORGANIZATION_PREFIX) + secrets.token_urlsafe(32)
     key = ApiKey.objects.create(
         organization=organization,
         person=person,
@@ -45,8 +51,18 @@ def find_key(secret: str) -> ApiKey | None:
             return None
     now = timezone.now()
     if not key.last_used_at or now - key.last_used_at > USE_PRECISION:
-        ApiKey.objects.filter(pk=key.pk).update(last_used_at=now)
+        _unnoted_uses[key.digest] = now
+    _note_uses()
     return key
+
+
+def _note_uses() -> None:
+    """While the database is busy or full, they are left for a later request."""
+    with suppress(Error):
+        for digest, at in _unnoted_uses.copy().items():
+            with without_waiting():
+                ApiKey.objects.filter(digest=digest).exclude(last_used_at__gt=at).update(last_used_at=at)
+                _unnoted_uses.pop(digest, None)
 
 
 def revoke(keys: QuerySet[ApiKey]) -> int:

@@ -1,15 +1,18 @@
 """What a deletion has to reach besides rows: other workers, caches, and SQLite's write-ahead log."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from django.db import connection, transaction
+from django.db import OperationalError, connection, transaction
 
 from companions.accounts.caching import drop_cached
+from companions.accounts.impatience import sqlite_patience
 from companions.accounts.locking import locked, raise_counter
 from companions.accounts.models import Person
 from companions.language.terms import forget_words
 
+log = logging.getLogger(__name__)
 CHECKPOINT_PATIENCE_MS = 2000
 
 
@@ -35,8 +38,9 @@ def empty_write_ahead_log() -> None:
     """secure_delete zeroes the pages, but their earlier versions lie in the log until it is truncated."""
     if connection.vendor != "sqlite" or connection.in_atomic_block:
         return
-    with connection.cursor() as cursor:
-        [usual] = cursor.execute("PRAGMA busy_timeout").fetchone()
-        cursor.execute(f"PRAGMA busy_timeout={CHECKPOINT_PATIENCE_MS}")
-        cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
-        cursor.execute(f"PRAGMA busy_timeout={usual}")
+    try:
+        with sqlite_patience(CHECKPOINT_PATIENCE_MS), connection.cursor() as cursor:
+            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+    except OperationalError:
+        # The deletion is committed, and must not be answered as if it had failed.
+        log.exception("The write-ahead log could not be emptied after a deletion. The next one tries again.")
