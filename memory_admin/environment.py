@@ -79,7 +79,8 @@ def database(folder: Path) -> dict[str, Any]:
             raise ImproperlyConfigured("DATABASE_URL must end with the name of a database")
         pool = {"min_size": 1, "max_size": number("MEMORY_ADMIN_DB_CONNECTIONS", 16), "timeout": 10}
         options = {"connect_timeout": 5, "pool": pool, **config.get("OPTIONS", {})}
-        return {**config, "OPTIONS": options, "CONN_HEALTH_CHECKS": True}
+        # Behind a pooler such as PgBouncer, nothing may outlive a transaction, and such cursors do.
+        return {**config, "OPTIONS": options, "CONN_HEALTH_CHECKS": True, "DISABLE_SERVER_SIDE_CURSORS": True}
     return {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": folder / "memory.sqlite3",
