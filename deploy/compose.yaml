@@ -10,8 +10,10 @@ x-app: &app
   environment:
     DATABASE_URL: postgres://memory:${POSTGRES_PASSWORD:?set it in deploy/.env}@postgres/memory
     REDIS_URL: redis://redis:6379/0
-    # The port is published on loopback only, so whatever connects is your proxy.
-    FORWARDED_ALLOW_IPS: "*"
+    # The port is published on loopback only, so what comes through the network's gateway is your proxy.
+    FORWARDED_ALLOW_IPS: ${FORWARDED_ALLOW_IPS:-${NETWORK_PREFIX:-172.29.84}.1}
+    # Other containers reach the server as http://web:8000.
+    MEMORY_ADMIN_ALLOWED_HOSTS: web,${MEMORY_ADMIN_ALLOWED_HOSTS:-}
   volumes:
     # Shared: the web process leaves uploads here for the workers.
     - data:/data
@@ -62,6 +64,14 @@ services:
     image: redis:7
     restart: unless-stopped
     command: [redis-server, --save, ""]
+
+# Fixed, so that the gateway's address is known.
+networks:
+  default:
+    ipam:
+      config:
+        - subnet: ${NETWORK_PREFIX:-172.29.84}.0/24
+          gateway: ${NETWORK_PREFIX:-172.29.84}.1
 
 volumes:
   data:
