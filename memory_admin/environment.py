@@ -1,5 +1,6 @@
 """Reads the environment for the settings. A wrong value stops start-up with one line that names it."""
 
+import ipaddress
 import os
 import secrets
 from pathlib import Path
@@ -41,6 +42,13 @@ def url(name: str, *schemes: str) -> str:
     if value and not valid:
         raise ImproperlyConfigured(f"{name} must be a valid URL that starts with {schemes[0]}://")
     return value
+
+
+def networks(name: str) -> list[ipaddress.IPv4Network | ipaddress.IPv6Network]:
+    try:
+        return [ipaddress.ip_network(one) for one in text(name).replace(",", " ").split()]
+    except ValueError as error:
+        raise ImproperlyConfigured(f"{name} must list networks such as 10.0.0.0/8: {error}") from None
 
 
 def data_folder() -> Path:

@@ -4,6 +4,7 @@ from django.contrib.admin.models import LogEntry
 from django.db import transaction
 
 from collective import rollups
+from companions.accounts import webhooks
 from companions.accounts.models import Organization, Person
 from companions.batches import delete_rows
 from memory_admin.erasure.residue import erasing
@@ -22,6 +23,7 @@ def delete_person(person: Person) -> None:
         for model, ids in about_them.items():
             LogEntry.objects.filter(content_type__model=model, object_id__in=list(map(str, ids))).delete()
         rollups.remove_person(person)
+        webhooks.announce(person, [(webhooks.Event.PERSON_DELETED, {})])
         delete_rows(Person.objects.filter(pk=person.pk))
 
 

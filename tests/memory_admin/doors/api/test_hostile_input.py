@@ -51,7 +51,9 @@ def test_schemathesis_finds_no_server_error(server, tmp_path):
             *(Path(sys.executable).with_name("st"), "run", f"{server.url}/api/v1/openapi.json"),
             *("--header", f"Authorization: {server.client.headers['Authorization']}"),
             *("--checks=not_a_server_error", "--phases=fuzzing", "--max-examples=20", "--seed=1", "--no-shrink"),
-            *("--suppress-health-check=all", "--warnings=off", "--exclude-operation-id-regex=delete_person$"),
+            *("--suppress-health-check=all", "--warnings=off"),
+            # With a webhook, the server would call whatever address was generated.
+            "--exclude-operation-id-regex=(delete_person|create_webhook)$",
         ],
         cwd=tmp_path,
         capture_output=True,
