@@ -5,10 +5,12 @@ import secrets
 from contextlib import suppress
 from datetime import datetime, timedelta
 
-from django.db import Error
+from django.db import Error, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from companions.accounts.access_log import Action, record
+from companions.accounts.authority import Giver
 from companions.accounts.impatience import without_waiting
 from companions.accounts.models import ApiKey, Organization, Person
 from companions.accounts.validation import check_text
@@ -26,9 +28,17 @@ def digest_of(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
+@transaction.atomic
 def issue_key(
-    organization: Organization, *, person: Person | None = None, companion_slug: str = "", name: str = ""
+    organization: Organization,
+    *,
+    person: Person | None = None,
+    companion_slug: str = "",
+    name: str = "",
+    by: Giver = None,
 ) -> tuple[ApiKey, str]:
+    """Without `by`, a personal key was asked for by its person, and an organization's by the operator."""
+    by = by or person
     secret = (PERSONAL_PREFIX if person else ORGANIZATION_PREFIX) + secrets.token_urlsafe(32)
     key = ApiKey.objects.create(
         organization=organization,
@@ -37,7 +47,10 @@ def issue_key(
         name=check_text("name", name, limit=100, required=False),
         prefix=secret[:10],
         digest=digest_of(secret),
+        from_operator=by.from_operator if isinstance(by, ApiKey) else by is None,
+        maker=by.maker if isinstance(by, ApiKey) else by,
     )
+    record(Action.KEY_CREATED, organization.pk, by=by, person=person, key=key)
     return key, secret
 
 
@@ -65,5 +78,10 @@ def _note_uses() -> None:
                 _unnoted_uses.pop(digest, None)
 
 
-def revoke(keys: QuerySet[ApiKey]) -> int:
-    return keys.filter(revoked_at=None).update(revoked_at=timezone.now())
+@transaction.atomic
+def revoke(keys: QuerySet[ApiKey], *, by: Giver = None) -> int:
+    """`by` as for `issue_key`."""
+    in_use = list(keys.filter(revoked_at=None).select_related("person"))
+    for key in in_use:
+        record(Action.KEY_REVOKED, key.organization_id, by=by or key.person, person=key.person, key=key)
+    return ApiKey.objects.filter(pk__in=[key.pk for key in in_use]).update(revoked_at=timezone.now())
