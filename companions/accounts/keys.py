@@ -11,9 +11,9 @@ from django.utils import timezone
 
 from companions.accounts.access_log import Action, record
 from companions.accounts.authority import Giver
-from companions.accounts.impatience import without_waiting
 from companions.accounts.models import ApiKey, Organization, Person
 from companions.accounts.validation import check_text
+from companions.impatience import without_waiting
 from companions.lookups import select_one
 
 # Noting every single use would turn each read into a write.

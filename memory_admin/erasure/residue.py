@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from django.db import OperationalError, connection, transaction
 
 from companions.accounts.caching import drop_cached
-from companions.accounts.impatience import sqlite_patience
 from companions.accounts.locking import locked, raise_counter
 from companions.accounts.models import Person
+from companions.impatience import sqlite_patience
 from companions.language.terms import forget_words
 
 log = logging.getLogger(__name__)

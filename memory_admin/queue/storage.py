@@ -9,8 +9,8 @@ from django.conf import settings
 from django.db import Error, InterfaceError, OperationalError, connection
 from django.utils.translation import gettext as _
 
-from companions.accounts.impatience import without_waiting
 from companions.errors import Refusal, Unavailable
+from companions.impatience import without_waiting
 from memory_admin.queue import signals
 
 RETRY_SECONDS = 5
