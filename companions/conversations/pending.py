@@ -6,10 +6,21 @@ from django.db.models import QuerySet
 
 from companions.accounts.models import Person
 from companions.conversations.models import Message
+from companions.lookups import Prepared
 
 Stage = Literal["to_index", "to_learn"]
 
 
-def pending_lines(person: Person, stage: Stage) -> QuerySet[Message]:
+def pending_lines(person: Person | int, stage: Stage) -> QuerySet[Message]:
     """In the order of work: live chat before imports, then by arrival."""
     return Message.objects.filter(person=person, set_aside=False, **{stage: True}).order_by("imported", "number")
+
+
+def first_pending(person: Person, stage: Stage, limit: int) -> list[Message]:
+    return _FIRST[stage](person.pk, limit)
+
+
+_FIRST = {
+    "to_index": Prepared(lambda person, limit: pending_lines(person, "to_index")[:limit]),
+    "to_learn": Prepared(lambda person, limit: pending_lines(person, "to_learn")[:limit]),
+}

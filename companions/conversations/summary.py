@@ -5,35 +5,42 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+from django.db.models import QuerySet
+
 from companions.conversations.models import Message
-from companions.conversations.topics import quotable
+from companions.conversations.topics import Gist
 from companions.language.sentences import shorten
-from companions.language.terms import stems
 
 WINDOW = 20
 PICKS = 5
 SENTENCE = 200
 
 
+def window(conversation_id: int) -> QuerySet[Message]:
+    """The lines that a summary maps, latest first."""
+    return Message.objects.filter(conversation_id=conversation_id, withheld=False).order_by("-at", "-number")[:WINDOW]
+
+
 def latest_lines(conversation_id: int) -> list[Message]:
-    lines = Message.objects.filter(conversation_id=conversation_id, withheld=False).order_by("-at", "-number")
-    return list(lines[:WINDOW])[::-1]
+    return list(window(conversation_id))[::-1]
 
 
-def pick_sentences(lines: Sequence[Message]) -> list[dict[str, Any]]:
+def pick_sentences(gists: Sequence[Gist]) -> list[dict[str, Any]]:
     """Greedily takes the sentence that covers most of the recurring terms not yet covered, one a line at most."""
     candidates = [
         (position, sentence, terms)
-        for position, line in enumerate(lines)
-        for sentence in quotable(line)
-        if len(terms := set(stems(sentence))) >= 2
+        for position, gist in enumerate(gists)
+        for sentence, terms in gist.sentences.items()
+        if len(terms) >= 2
     ]
     weights = Counter(term for _, _, terms in candidates for term in terms)
+    own = [1.5 if gist.line.role == Message.Role.USER else 1.0 for gist in gists]
 
-    def worth(candidate: tuple[int, str, set[str]]) -> float:
+    def worth(candidate: tuple[int, str, frozenset[str]]) -> float:
         position, _, terms = candidate
-        own = 1.5 if lines[position].role == Message.Role.USER else 1.0
-        return own * (1 + position / len(lines)) * sum(weights[term] for term in terms) / math.sqrt(len(terms))
+        return (
+            own[position] * (1 + position / len(gists)) * sum(map(weights.__getitem__, terms)) / math.sqrt(len(terms))
+        )
 
     picked: dict[int, str] = {}
     while candidates and len(picked) < PICKS and worth(best := max(candidates, key=worth)):
@@ -41,7 +48,7 @@ def pick_sentences(lines: Sequence[Message]) -> list[dict[str, Any]]:
         for term in best[2]:
             weights[term] = 0
         candidates = [candidate for candidate in candidates if candidate[0] != best[0]]
-    return [_pick(lines[position], picked[position]) for position in sorted(picked)]
+    return [_pick(gists[position].line, picked[position]) for position in sorted(picked)]
 
 
 def _pick(line: Message, sentence: str) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """The topic index: where the person and a companion are, and where they were just before."""
 
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 from django.utils.translation import gettext as _
 
@@ -21,6 +22,17 @@ PHRASE = 120
 RECENT = 4
 
 
+class Gist(NamedTuple):
+    """A line as topics and summaries see it: the sentences that they may quote, each with its stems."""
+
+    line: Message
+    sentences: dict[str, frozenset[str]]
+
+    @property
+    def terms(self) -> frozenset[str]:
+        return frozenset().union(*self.sentences.values())
+
+
 def quotable(message: Message) -> list[str]:
     """The opening sentences of a line, if they may be repeated outside the log."""
     if message.withheld or message.kind == Message.Kind.DOCUMENT:
@@ -29,26 +41,29 @@ def quotable(message: Message) -> list[str]:
     return [] if holds_secret(text) else sentences(text)
 
 
-def find_topics(lines: Sequence[Message], *, before: Sequence[Message], has_topic: bool) -> list[Topic]:
+def stemmed_sentences(message: Message) -> dict[str, frozenset[str]]:
+    return {sentence: frozenset(stems(sentence)) for sentence in quotable(message)}
+
+
+def find_topics(gists: Sequence[Gist], *, before: Sequence[Gist], has_topic: bool) -> list[Topic]:
     """A topic starts where the person says something that has little in common with the last few lines.
 
     The rule looks no further back than `before`, so working in batches gives the same topics as a rebuild.
     """
-    recent = [set(stems(" ".join(quotable(line)))) for line in before]
+    recent = [gist.terms for gist in before]
     topics: list[Topic] = []
-    for line in lines:
-        said = quotable(line)
-        terms = set(stems(" ".join(said)))
+    for gist in gists:
+        line, terms = gist.line, gist.terms
         shared = terms & set().union(*recent[-LOOK_BACK:])
         recent.append(terms)
         turns = len(terms) >= 3 and len(shared) < len(terms) / 5
         if line.role == Message.Role.USER and (turns if has_topic or topics else len(terms) >= 2):
-            phrase = max(said, key=lambda sentence: min(len(stems(sentence)), 6))
+            phrase, _terms = max(gist.sentences.items(), key=lambda sentence: min(len(sentence[1]), 6))
             topics.append(
                 Topic(
                     person_id=line.person_id,
                     conversation_id=line.conversation_id,
-                    message=line,
+                    message_id=line.pk,
                     phrase=shorten(phrase, PHRASE),
                     at=line.at,
                     off_record=line.off_record,

@@ -25,7 +25,8 @@ class Encoder:
         inputs = [[tokenizer.first, *model.ids(text, room), tokenizer.last] for text in texts]
         vectors = np.empty((len(inputs), self.dimensions), np.float32)
         for positions, states in model.states(inputs):
-            vectors[positions] = states[:, 0] if model.first_token_pooling else states.mean(axis=1)
+            for position, own in zip(positions, states, strict=True):
+                vectors[position] = own[0] if model.first_token_pooling else own[: len(inputs[position])].mean(axis=0)
         return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
 
 

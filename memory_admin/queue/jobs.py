@@ -3,20 +3,24 @@
 import uuid
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.conf import settings
-from django.db import transaction
-from django.db.models import F, Q, QuerySet
+from django.db import connection, transaction
+from django.db.models import BooleanField, QuerySet
+from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
 from companions.accounts.models import Person
 from companions.batches import in_batches
+from companions.lookups import Prepared, delete, insert, updated
 from memory_admin.queue.models import Job
 from memory_admin.queue.waking import wake
 
 LONGEST_BACKOFF = timedelta(minutes=15)
+_TABLE = Job._meta.db_table
+_CLAIMABLE = "(lease_until IS NULL OR lease_until < %s) AND due_at <= %s"
 
 
 @dataclass(frozen=True)
@@ -27,13 +31,7 @@ class Ticket:
 
 def request_work(person: Person, *, deep: bool = False, background: bool = False) -> Ticket:
     """Under the person's lock, in the transaction that leaves the work, so that neither commits without the other."""
-    jobs = Job.objects.filter(person=person)
-    if jobs.update(**_one_more_request(deep=deep, background=background)):
-        ticket = Ticket(*jobs.values_list("pk", "asked").get())
-    else:
-        ticket = Ticket(Job.objects.create(person=person, deep_asked=int(deep), background=background).pk, 1)
-    transaction.on_commit(wake)
-    return ticket
+    return _request([person.pk], deep=deep, background=background)[0]
 
 
 def request_for_all(person_ids: Iterable[int], *, deep: bool = False) -> int:
@@ -42,42 +40,38 @@ def request_for_all(person_ids: Iterable[int], *, deep: bool = False) -> int:
     for some in in_batches(sorted(set(person_ids)), 500):
         with transaction.atomic():
             people = Person.objects.select_for_update(no_key=True).filter(pk__in=some).order_by("pk")
-            present = list(people.values_list("pk", flat=True))
-            Job.objects.filter(person__in=present).update(**_one_more_request(deep=deep, background=True))
-            jobs = [Job(person_id=pk, deep_asked=int(deep), background=True) for pk in present]
-            Job.objects.bulk_create(jobs, ignore_conflicts=True)
-            transaction.on_commit(wake)
-        total += len(present)
+            total += len(_request(people.values_list("pk", flat=True), deep=deep, background=True))
     return total
 
 
-def _one_more_request(*, deep: bool, background: bool) -> dict[str, Any]:
-    changes: dict[str, Any] = {"asked": F("asked") + 1}
+def _request(person_ids: Iterable[int], *, deep: bool, background: bool) -> list[Ticket]:
+    changes = [f"asked = {_TABLE}.asked + 1"]
     if deep:
-        changes["deep_asked"] = F("asked") + 1
+        changes.append(f"deep_asked = {_TABLE}.asked + 1")
     if not background:
-        changes |= {"background": False, "due_at": timezone.now(), "error": ""}
-    return changes
+        changes.append("background = FALSE, due_at = excluded.due_at, error = ''")
+    jobs = [Job(person_id=pk, deep_asked=int(deep), background=background) for pk in person_ids]
+    tickets = insert(jobs, f"ON CONFLICT (person_id) DO UPDATE SET {', '.join(changes)} RETURNING id, asked")
+    transaction.on_commit(wake)
+    return [Ticket(*ticket) for ticket in tickets]
 
 
 def claimable() -> QuerySet[Job]:
-    now = timezone.now()
-    return Job.objects.filter(Q(lease_until=None) | Q(lease_until__lt=now), due_at__lte=now)
+    now = connection.ops.adapt_datetimefield_value(timezone.now())
+    return Job.objects.filter(RawSQL(_CLAIMABLE, [now, now], BooleanField()))
 
 
 def claim(job_id: int | None = None) -> Job | None:
     """Leases that job, or the next one: live chat first, then whoever has waited longest."""
-    due = claimable().order_by("background", "due_at")
-    for pk in (due.filter(pk=job_id) if job_id else due).values_list("pk", flat=True)[:16]:
-        lease = uuid.uuid4()
-        taken = claimable().filter(pk=pk).update(lease=lease, open_leases=F("open_leases") + 1, **_lease_end())
-        if taken and (job := Job.objects.select_related("person").filter(pk=pk, lease=lease).first()):
-            return job
-    return None
+    now, only = timezone.now(), f"AND id = {job_id:d}" if job_id else ""
+    lock = connection.ops.for_update_sql(skip_locked=True) if connection.features.has_select_for_update else ""
+    first = f"SELECT id FROM {_TABLE} WHERE {_CLAIMABLE} {only} ORDER BY background, due_at LIMIT 1 {lock}"
+    lease = f"lease = %s, lease_until = %s, open_leases = open_leases + 1 WHERE id = ({first})"
+    return next(iter(updated(Job, lease, uuid.uuid4().hex, _lease_end(), now, now)), None)
 
 
-def _lease_end() -> dict[str, Any]:
-    return {"lease_until": timezone.now() + timedelta(seconds=settings.LEASE_SECONDS)}
+def _lease_end() -> datetime:
+    return timezone.now() + timedelta(seconds=settings.LEASE_SECONDS)
 
 
 def _held(job: Job) -> QuerySet[Job]:
@@ -89,8 +83,8 @@ def renew(job: Job) -> bool:
     if job.lease_until and (job.lease_until - timezone.now()).total_seconds() > settings.LEASE_SECONDS * 2 / 3:
         return True
     end = _lease_end()
-    if held := _held(job).update(**end):
-        job.lease_until = end["lease_until"]
+    if held := _held(job).update(lease_until=end):
+        job.lease_until = end
     return bool(held)
 
 
@@ -98,11 +92,13 @@ def asked_again(job: Job) -> bool:
     return _held(job).filter(asked__gt=job.asked).exists()
 
 
-def finish(job: Job) -> None:
-    """Nothing was left to do, unless more was asked for meanwhile."""
-    # The condition is part of the DELETE, so a request that arrives at this moment is not lost.
-    if not _held(job).filter(asked=job.asked).delete()[0]:
-        release(job, served=True)
+def finish(job: Job, *, unless: Prepared | None = None) -> bool:
+    """False, and the job stays leased, if more was asked for meanwhile or `unless` finds a row for its person."""
+    assert job.lease, "it was claimed"
+    left, values = unless.sql(job.person_id) if unless else ("SELECT 1 WHERE FALSE", [])
+    # The conditions are part of the DELETE, so a request that arrives at this moment is not lost.
+    idle = f"id = %s AND lease = %s AND asked = %s AND NOT EXISTS ({left})"
+    return bool(delete(Job, idle, job.pk, job.lease.hex, job.asked, *values))
 
 
 def release(job: Job, *, served: bool, to_background: bool = False) -> None:

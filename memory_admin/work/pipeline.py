@@ -1,8 +1,8 @@
-"""One round of a person's work: a short batch of every step, in order, under a lease."""
+"""One round of a person's work: a short batch of every step that is due, in order, under a lease."""
 
 import logging
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 
 from django.conf import settings
@@ -10,25 +10,30 @@ from django.db import InterfaceError, OperationalError
 
 from collective import rollups
 from collective.passes import run_pass
+from companions.accounts.caching import PersonCache
 from companions.accounts.locking import Stale, locked
 from companions.accounts.models import Person
 from companions.associations import store as associations
 from companions.conversations.digest import digest
 from companions.conversations.models import Message
-from companions.conversations.pending import pending_lines
+from companions.conversations.pending import first_pending
 from companions.conversations.search import index_lines
 from companions.errors import NotFound
 from companions.language.encoder import get_encoder
+from companions.language.reader.networks import network_beside
 from companions.memories.vectors import encode_memories
 from memory_admin.queue import jobs
 from memory_admin.queue.models import Job
 from memory_admin.transfer import importing
+from memory_admin.work.agenda import read_agenda, with_work_left
 from memory_admin.work.isolation import isolating
 from memory_admin.work.learning import learn
 from memory_admin.work.writing import write_prose
 
 log = logging.getLogger(__name__)
 Step = Callable[[Person], bool]
+_STAMP_BYTES = 400
+_memories_checked: PersonCache[tuple[object, ...]] = PersonCache(share=0.005)
 
 
 def drain(seconds: float) -> bool:
@@ -60,27 +65,34 @@ def work_once(job_id: int | None = None) -> bool:
 
 
 def _run_round(job: Job) -> None:
-    person, lines_then = job.person, job.person.last_number
-    after_crashes = job.open_leases > 2
+    person, due = read_agenda(job.person_id)
+    lines_then, memories_then, after_crashes = person.last_number, person.memory_revision, job.open_leases > 2
+    worked: list[Step] = []
 
-    def run(*steps: Step) -> list[Step]:
-        """Those that had work. Once the lease is lost, none is run."""
-        return [step for step in steps if jobs.renew(job) and step(person)]
+    def run(step: Step, is_due: object = True) -> bool:
+        """Whether it had work. Once the lease is lost, no step is run."""
+        if had_work := bool(is_due and jobs.renew(job) and step(person)):
+            worked.append(step)
+        return had_work
 
-    imported = run(importing.advance)
-    run(partial(isolating, index_lines, "to_index", after_crashes=after_crashes))
-    derived = run(_encode_memories)
-    run(partial(isolating, learn, "to_learn", after_crashes=after_crashes))
-    derived += run(digest, associations.catch_up)
-    run(partial(_pass, job))
-    derived += run(write_prose)
+    if imported := run(importing.advance, due.importing):
+        person, due = read_agenda(job.person_id)
+    # A turn of chat does only what cannot wait. Any other round also looks at what the agenda leaves out.
+    is_turn = due.to_index and not job.background
+    run(partial(isolating, index_lines, "to_index", after_crashes=after_crashes), due.to_index)
+    run(_encode_memories, not is_turn or _memories_checked.get(person.pk) != _memories_stamp(person))
+    run(partial(isolating, learn, "to_learn", after_crashes=after_crashes), due.to_learn)
+    run(digest, due.to_digest)
+    run(associations.catch_up, due.to_associate or not is_turn)
+    run(partial(_pass, job), due.to_review or person.memory_revision != memories_then or job.deep_asked or job.failures)
+    run(write_prose)
 
-    waiting = list(_first_pending(person))
-    importing_more = bool(imported) and importing.has_unfinished(person)
-    # A pass leaves nothing over, and the other derived steps say so only when asked again.
-    if not (waiting or importing_more or run(*derived)):
-        jobs.finish(job)
+    importing_more = imported and importing.has_unfinished(person)
+    # The agenda knows what the other steps left over. These say so only when asked again.
+    more = importing_more or any(step in worked for step in (_encode_memories, associations.catch_up, write_prose))
+    if not more and jobs.finish(job, unless=with_work_left if worked else None):
         return
+    waiting = _first_waiting(person)
     live = [line.number for line in waiting if not line.imported]
     only_imports = not live and (bool(waiting) or importing_more)
     # Under an import or steady chat the job never finishes, so those who wait are served as their lines are done.
@@ -88,14 +100,23 @@ def _run_round(job: Job) -> None:
     jobs.release(job, served=only_imports or overtaken, to_background=only_imports)
 
 
-def _first_pending(person: Person) -> Iterator[Message]:
-    yield from pending_lines(person, "to_index").only("imported", "number")[:1]
-    if person.memory_enabled:
-        yield from pending_lines(person, "to_learn").only("imported", "number")[:1]
+def _first_waiting(person: Person) -> list[Message]:
+    to_learn = first_pending(person, "to_learn", 1) if person.memory_enabled else []
+    return first_pending(person, "to_index", 1) + to_learn
 
 
 def _encode_memories(person: Person) -> bool:
-    return encode_memories(person, get_encoder(settings.ENCODER))
+    stamp = _memories_stamp(person)
+    if encode_memories(person, get_encoder(settings.ENCODER)):
+        return True
+    _memories_checked.put(person.pk, stamp, _STAMP_BYTES)
+    return False
+
+
+def _memories_stamp(person: Person) -> tuple[object, ...]:
+    """Looking for stale vectors reads every memory, so a turn of chat does it only if one of these has changed."""
+    encoder = get_encoder(settings.ENCODER)
+    return person.epoch, person.memory_revision, encoder and encoder.name, network_beside(encoder).version
 
 
 def _pass(job: Job, person: Person) -> bool:

@@ -5,7 +5,6 @@ import os
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +14,8 @@ from companions.language.neural.tokens import load_tokenizer
 # Without VNNI, an x86 processor clips some int8 sums, so results differ slightly from one machine to another.
 ARITHMETIC = "int8"
 
-_BATCH_TOKENS = 512
+_BATCH_TOKENS = 256
+_QUERY_TOKENS = 128
 _MAX_BATCH_LANES = 2
 _CHARACTERS_PER_TOKEN = 12
 
@@ -46,22 +46,23 @@ class Transformer:
     def states(self, inputs: Sequence[list[int]], *, second_from: int = 0) -> Iterator[tuple[list[int], np.ndarray]]:
         """The last layer's states, as (positions in `inputs`, array of inputs by tokens by dimensions).
 
+        An input that is shorter than others of its batch is followed by rows that mean nothing.
         `second_from` is the token at which the second text of each pair starts.
         """
 
         def run(batch: list[int]) -> tuple[list[int], np.ndarray]:
-            length = len(inputs[batch[0]])
-            boundary = second_from if second_from and self.token_types > 1 else length
-            types = [[0] * boundary + [1] * (length - boundary)] * len(batch)
-            output = self._model.forward_batch([inputs[position] for position in batch], token_type_ids=types)
-            return batch, np.array(output.last_hidden_state)
+            ids = [inputs[position] for position in batch]
+            firsts = [second_from if second_from and self.token_types > 1 else len(one) for one in ids]
+            types = [[0] * first + [1] * (len(one) - first) for one, first in zip(ids, firsts, strict=True)]
+            return batch, np.array(self._model.forward_batch(ids, token_type_ids=types).last_hidden_state)
 
-        if len(inputs) == 1:
-            yield run([0])
+        batches = list(_batches(inputs))
+        if len(inputs) == 1 or (len(batches) == 1 and sum(map(len, inputs)) <= _QUERY_TOKENS):
+            yield run(batches[0])
             return
         # Each caller queues only as much as can run at once, so that callers take turns.
         running: deque[Future[tuple[list[int], np.ndarray]]] = deque()
-        for batch in _batches(inputs):
+        for batch in batches:
             running.append(self._batch_lanes.submit(run, batch))
             if len(running) > self._lanes:
                 yield running.popleft().result()
@@ -70,13 +71,15 @@ class Transformer:
 
 
 def _batches(inputs: Sequence[list[int]]) -> Iterator[list[int]]:
-    """Only inputs of one length run together: no time goes on padding, and no result depends on its company."""
-    by_length = sorted(range(len(inputs)), key=lambda position: len(inputs[position]))
-    for length, group in groupby(by_length, key=lambda position: len(inputs[position])):
-        positions = list(group)
-        step = max(1, _BATCH_TOKENS // length)
-        for start in range(0, len(positions), step):
-            yield positions[start : start + step]
+    """Inputs of like length run together, so that the weights are read once for all of them."""
+    batch: list[int] = []
+    for position in sorted(range(len(inputs)), key=lambda position: len(inputs[position])):
+        if batch and (len(batch) + 1) * len(inputs[position]) > _BATCH_TOKENS:
+            yield batch
+            batch = []
+        batch.append(position)
+    if batch:
+        yield batch
 
 
 def _cores() -> int:

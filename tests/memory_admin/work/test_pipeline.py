@@ -26,7 +26,8 @@ def test_a_request_that_arrives_as_the_worker_finishes_is_not_lost(me):
     me.say("lena", "Hello", wait=False)
     job = jobs.claim()
     me.say("lena", "I love jazz.", wait=False)
-    jobs.finish(job)
+    assert not jobs.finish(job)
+    jobs.release(job, served=True)
     settle()
     assert me.texts() == ["I love jazz"]
 
