@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 from django.db import transaction
 from ninja import Field, Query, Router, Schema
 from ninja.responses import Status
-from pydantic import BaseModel
+from pydantic import BaseModel, FailFast
 
 from companions.conversations import activity, log
 from companions.conversations.models import Conversation, Message, Topic
@@ -33,7 +33,7 @@ class LineIn(BaseModel):
 
 class MessagesIn(Schema):
     conversation: str
-    companions: list[str]
+    companions: Annotated[list[str], FailFast()]
     messages: Annotated[list[LineIn], Field(min_length=1, max_length=log.MAX_LINES)]
 
 
