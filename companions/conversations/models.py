@@ -179,6 +179,9 @@ class LineIndex(models.Model):
     encoder = models.CharField(max_length=255, blank=True)
     vectors = models.BinaryField(default=b"")
     spoken = models.JSONField(default=list)
+    # Its stems, so that loading an index need not work them out, and the version of the rules that made them.
+    terms = models.TextField(default="", db_default="")
+    terms_by = models.CharField(max_length=8, default="", db_default="")
 
     class Meta:
         indexes = [models.Index(fields=["person", "revision"], name="line_index_by_revision")]
