@@ -13,12 +13,18 @@ from collective import rollups
 from collective.consensus import Evidence, Ruling, Witness, confidence, rule
 from collective.models import Fact, PersonRollup, TraceEntry
 from collective.profiles import regenerate_profile
+from companions.accounts import webhooks
 from companions.accounts.locking import locked, raise_counter
 from companions.accounts.models import Organization, Person
 from companions.memories.models import Memory, Observation
 
 Event = TraceEntry.Event
 Happened = tuple[str, Fact | None, dict[str, Any]]
+ANNOUNCED: dict[str, str] = {
+    Event.PROMOTED: webhooks.Event.FACT_PROMOTED,
+    Event.INVALIDATED: webhooks.Event.FACT_INVALIDATED,
+    Event.PROFILE_REGENERATED: webhooks.Event.PROFILE_CREATED,
+}
 
 
 def run_pass(person: Person, *, deep: bool = False) -> bool:
@@ -45,7 +51,18 @@ def run_pass(person: Person, *, deep: bool = False) -> bool:
         }
         entries = _write_trace(person, [*happened, (Event.PASS_COMPLETED, None, summary)])
         rollups.record_pass(person, entries, agents=agents, deep=deep)
+        _announce(person, happened)
     return True
+
+
+def _announce(person: Person, happened: list[Happened]) -> None:
+    """Without the reason of an invalidation, which could tell that a memory was made private."""
+    news = [
+        (ANNOUNCED[event], {"fact": fact.pk} if fact else {"version": details["version"]})
+        for event, fact, details in happened
+        if event in ANNOUNCED
+    ]
+    webhooks.announce(person, news)
 
 
 def _gather(person: Person, memories: QuerySet[Memory]) -> tuple[dict[int, tuple[str, Evidence]], set[int]]:

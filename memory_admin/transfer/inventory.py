@@ -41,6 +41,13 @@ INVENTORY = {
     "accounts.ApiKey": _exported("keys"),
     "accounts.Link": _CREDENTIAL,
     "accounts.BrowserSession": _CREDENTIAL,
+    "accounts.Provider": _NOT_PERSONAL,
+    "accounts.Identity": _CREDENTIAL,
+    # The organization's record. The person's row is only pointed at, and those pointers are blanked.
+    "accounts.AccessEntry": Entry(Held.NOT_PERSONAL, Erased.BY_ERASURE),
+    "accounts.Webhook": _NOT_PERSONAL,
+    # The news of a deletion outlives its person, until it is delivered or given up.
+    "accounts.Delivery": _DERIVED,
     "accounts.DeletedId": _exported("deleted_ids"),
     "conversations.Companion": _exported("companions"),
     "conversations.Conversation": _exported("conversations"),

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from collective.models import Fact, TraceEntry
 from collective.reading import CollectiveMemory, collective_memory
+from companions.accounts.access_log import record_views
 from companions.accounts.validation import check_id, check_time
 from companions.paging import paginate
 from memory_admin.actions.people import request_pass
@@ -90,6 +91,7 @@ def _trace_out(entry: TraceEntry) -> dict[str, Any]:
 def get_collective(request: Request, user: str) -> dict[str, Any]:
     """The profile and the facts that reached consensus, invalidated ones too. An erased fact has no text."""
     person = request.auth.person(user)
+    record_views(request.auth.key, [person.pk])
     known = collective_memory(person)
     facts, profile = list(known.facts.values()), known.profile
     if view := request.auth.view(person):
