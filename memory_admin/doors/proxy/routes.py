@@ -14,8 +14,8 @@ from companions.conversations.models import Companion
 from companions.errors import NotFound
 from companions.language.llm import configured
 from memory_admin.actions.access import Caller
+from memory_admin.actions.turns.exchange import UnknownModel, models_for, prepare
 from memory_admin.doors.common import EXPECTED, Failure, authenticate, failure_of, in_thread, json_body
-from memory_admin.doors.proxy.exchange import UnknownModel, models_for, prepare
 from memory_admin.doors.proxy.upstream import error_response, forward
 
 # In the ASGI scope: an exit stack that unwinds when the request ends.

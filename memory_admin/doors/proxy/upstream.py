@@ -10,9 +10,9 @@ from typing import Any
 from django.http import HttpResponseBase, JsonResponse, StreamingHttpResponse
 
 from companions.language.llm import Endpoint, async_client
+from memory_admin.actions.turns.exchange import Exchange
+from memory_admin.actions.turns.messages import text_of
 from memory_admin.doors.common import EXPECTED, Failure, failure_of, in_thread
-from memory_admin.doors.proxy.exchange import Exchange
-from memory_admin.doors.proxy.messages import text_of
 
 TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
 RETRY_HEADERS = ("retry-after", "retry-after-ms")

@@ -2,7 +2,7 @@ import pytest
 
 from companions.errors import Invalid
 from memory_admin.actions.access import caller_for
-from memory_admin.doors.proxy.exchange import prepare
+from memory_admin.actions.turns.exchange import prepare
 
 HELLO = {"role": "user", "content": "Hello"}
 QUOTING = {"role": "system", "content": "<chat_history>\nUSER: \ud800\n</chat_history>"}

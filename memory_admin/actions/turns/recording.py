@@ -14,7 +14,7 @@ from companions.memories.notebook import notebook_of
 from memory_admin import erasure
 from memory_admin.actions.chats import conversation_for
 from memory_admin.actions.messages import receive
-from memory_admin.doors.proxy.history import (
+from memory_admin.actions.turns.history import (
     History,
     fingerprint,
     is_gone,
@@ -24,8 +24,8 @@ from memory_admin.doors.proxy.history import (
     unsendable,
     words_of,
 )
-from memory_admin.doors.proxy.messages import Spoken
-from memory_admin.doors.proxy.models import Turn
+from memory_admin.actions.turns.messages import Spoken
+from memory_admin.actions.turns.models import Turn
 
 
 def _new_id() -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from companions.language.echo import without_context
-from memory_admin.doors.content import is_text, text_of
+from companions.language.llm.content import is_text, text_of
 
 ChatMessage = dict[str, Any]
 INSTRUCTING = ("system", "developer")

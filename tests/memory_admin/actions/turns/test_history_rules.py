@@ -3,8 +3,8 @@ from itertools import pairwise
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memory_admin.doors.proxy.alignment import Known, align
-from memory_admin.doors.proxy.messages import without_turns
+from memory_admin.actions.turns.alignment import Known, align
+from memory_admin.actions.turns.messages import without_turns
 
 chats = st.lists(st.sampled_from(["ok", "hi", "yes"]), min_size=1, max_size=20)
 

@@ -5,7 +5,7 @@ from itertools import permutations
 import pytest
 
 from memory_admin.actions.access import caller_for
-from memory_admin.doors.proxy.exchange import prepare
+from memory_admin.actions.turns.exchange import prepare
 from tests.people import settle
 
 

@@ -10,15 +10,15 @@ from django.utils.crypto import salted_hmac
 from companions.accounts.models import Person
 from companions.conversations.models import Companion
 from companions.memories.tombstones import Graveyard
-from memory_admin.doors.proxy.alignment import Known, align
-from memory_admin.doors.proxy.messages import Spoken
-from memory_admin.doors.proxy.models import Turn
+from memory_admin.actions.turns.alignment import Known, align
+from memory_admin.actions.turns.messages import Spoken
+from memory_admin.actions.turns.models import Turn
 from memory_admin.work.upkeep import TOMBSTONE_LIFE
 
 
 def fingerprint(person: Person, kind: str, text: str) -> str:
     value = f"{person.pk}:{kind}:{' '.join(text.split())}".encode(errors="replace")
-    return salted_hmac("memory_admin.doors.proxy", value, algorithm="sha256").hexdigest()[:32]
+    return salted_hmac("memory_admin.proxy", value, algorithm="sha256").hexdigest()[:32]
 
 
 def words_of(person: Person, spoken: Spoken) -> str:

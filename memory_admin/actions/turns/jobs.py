@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from companions.accounts.models import Person
-from memory_admin.doors.proxy.history import read_history, unsendable
-from memory_admin.doors.proxy.messages import REMOVED, TEMPLATE, ChatMessage, Spoken, text_of
+from memory_admin.actions.turns.history import read_history, unsendable
+from memory_admin.actions.turns.messages import REMOVED, TEMPLATE, ChatMessage, Spoken, text_of
 
 HEADERS = ("X-OpenWebUI-Task", "X-Task")
 # What a header's macro turns into in a real turn.

@@ -22,10 +22,9 @@ from companions.language.characters import UNSTORABLE
 from companions.language.echo import without_context
 from memory_admin.actions.access import Caller
 from memory_admin.actions.chats import MAX_CHAT_ID
-from memory_admin.context import audience_for, build_context
-from memory_admin.doors.proxy import jobs
-from memory_admin.doors.proxy.history import is_gone, read_history, unsendable
-from memory_admin.doors.proxy.messages import (
+from memory_admin.actions.turns import jobs
+from memory_admin.actions.turns.history import is_gone, read_history, unsendable
+from memory_admin.actions.turns.messages import (
     INSTRUCTING,
     ChatMessage,
     spoken_in,
@@ -33,8 +32,9 @@ from memory_admin.doors.proxy.messages import (
     without_our_block,
     without_turns,
 )
-from memory_admin.doors.proxy.models import Turn
-from memory_admin.doors.proxy.recording import Recorder
+from memory_admin.actions.turns.models import Turn
+from memory_admin.actions.turns.recording import Recorder
+from memory_admin.context import audience_for, build_context
 
 MAX_MESSAGES = 10_000
 USER_HEADER = "X-OpenWebUI-User-Id"

@@ -1,0 +1,1 @@
+from memory_admin.actions.turns.apps import TurnsConfig as TurnsConfig
