@@ -56,11 +56,17 @@ if PUBLIC_URL.startswith("https://"):
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
+# For doors/cors.py. The doors take keys and no cookies, so credentials are never allowed.
+CORS_ALLOWED_ORIGINS = [one.rstrip("/") for one in env.text("MEMORY_ADMIN_CORS_ORIGINS").replace(",", " ").split()]
+CORS_URLS_REGEX = r"^/(api|v1|mem0|mcp|oauth/(register|token|revoke)|\.well-known)(/|$)"
+CORS_ALLOW_HEADERS = ["*", "authorization"]
+CORS_EXPOSE_HEADERS = ["Retry-After", "WWW-Authenticate", "X-Should-Retry"]
+
 INSTALLED_APPS = [
     "memory_admin",
     "memory_admin.queue",
     "memory_admin.transfer",
-    "memory_admin.doors.proxy",
+    "memory_admin.actions.turns",
     "collective",
     "companions.associations",
     "companions.memories",
@@ -72,6 +78,7 @@ INSTALLED_APPS = [
     "django.contrib.humanize",
     "django.contrib.messages",
     "django.contrib.staticfiles",
+    "corsheaders",
     "django_htmx",
     "ninja",
 ]
