@@ -18,6 +18,7 @@ from companions.accounts.validation import check_choice, check_text
 from companions.conversations.cast import find_companion
 from companions.conversations.models import Companion
 from companions.conversations.readers import own
+from companions.conversations.readers.dates import DATE_ORDERS
 from companions.conversations.readers.items import Fact, Line, Skipped
 from companions.conversations.readers.problems import TooLarge, Unreadable, gettext_noop, shown
 from companions.conversations.readers.upload import open_upload
@@ -37,7 +38,7 @@ NAMES_KEPT = timedelta(days=1)
 STEP_SECONDS = 0.3
 # SQLite has one writer and no queue: those who wait try again about this often, and must find the lock free.
 REST_SECONDS = 0.025
-DATE_ORDERS = ("day-first", "month-first")
+LISTS_OF_MEMORIES = ("mem0", "memories")
 
 
 class FileTooLarge(Invalid):
@@ -106,11 +107,11 @@ def _check_companion(job: Import) -> None:
     if job.format == own.FORMAT:
         job.companion, job.options["companion_names"] = None, []
     elif job.companion is None:
-        if job.format != "mem0":
+        if job.format not in LISTS_OF_MEMORIES:
             raise Invalid("companion", _("Name the companion to file these conversations under."))
     elif job.companion.retired:
         raise Invalid("companion", _("The companion “%(slug)s” is retired.") % {"slug": job.companion.slug})
-    elif job.companion.is_psychologist and job.format == "mem0":
+    elif job.companion.is_psychologist and job.format in LISTS_OF_MEMORIES:
         raise Invalid("companion", _("A psychologist keeps no memories. Choose another companion."))
 
 

@@ -1,7 +1,10 @@
 """The selected branch of a conversation whose edits and retries are siblings in a tree."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import datetime
 
+from .items import text_of
 from .problems import TooLarge, gettext_noop
 
 MAX_NODES = 250_000
@@ -17,6 +20,30 @@ class Node:
 def check_size(nodes: int) -> None:
     if nodes > MAX_NODES:
         raise TooLarge(gettext_noop("One conversation has more than %(limit)s messages."), limit=MAX_NODES)
+
+
+def parent_of(value: object) -> str | None:
+    """Claude and LibreChat give a first message a parent whose id is all zeros."""
+    return "" if text_of(value).startswith("00000000-") else text_of(value) or None
+
+
+def shown_branch(messages: Iterable[tuple[str, str | None, datetime | None]], leaf: str) -> list[int]:
+    """For a list of (id, parent, time). A parent is "" for a first message, and None where the file does not say."""
+    listed = []
+    for index, (key, parent, at) in enumerate(messages):
+        check_size(index + 1)
+        listed.append((key or f"#{index}", parent, at.timestamp() if at else 0))
+    keys = {key for key, _, _ in listed}
+    # Older exports have no parents, and some name the root as everyone's: the list is then the conversation.
+    if not any(parent in keys for _, parent, _ in listed):
+        return list(range(len(listed)))
+    roots, previous, nodes = {"", listed[0][1] or ""}, "", {}
+    for index, (key, parent, time) in enumerate(listed):
+        # A parent that the export left out must not cut off what was said before it.
+        is_known = parent in keys or parent in roots
+        nodes[key] = Node(index, (parent or "") if is_known else previous, time)
+        previous = key
+    return selected_branch(nodes, leaf)
 
 
 def selected_branch(nodes: dict[str, Node], leaf: str) -> list[int]:

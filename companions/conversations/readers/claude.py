@@ -1,23 +1,42 @@
-"""Claude's data export: conversations with a list of `chat_messages`."""
+"""Claude's data export: conversations with a list of `chat_messages`, and what it remembers of the account's owner."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from datetime import datetime
+from itertools import islice
+from pathlib import PurePosixPath
 from typing import Any
 
-from . import documents
+from . import documents, memories
 from .archive import Source
-from .branches import Node, check_size, selected_branch
+from .branches import parent_of, shown_branch
 from .dates import Clock
 from .items import Item, Line, Options, Role, Skipped, Thread, label_of, object_of, stable_id, text_of
 from .records import Record, parts, records
+from .speakers import which_user
 
 _ROLES: dict[str, Role] = {"human": "user", "user": "user", "assistant": "companion"}
 _PLACEHOLDER = "This block is not supported on your current device yet."
+_OTHER_SUBJECTS = ("/people/", "/areas/")
+
+
+def is_memory(fields: dict[str, Any]) -> bool:
+    return bool({"conversations_memory", "memory_files", "project_memories"} & fields.keys())
 
 
 def read(source: Source, options: Options, clock: Clock) -> Iterator[Item]:
+    accounts: list[str] | None = None
     for record in records(source):
         if not isinstance(record, Record):
             yield record
+        elif is_memory(record.fields):
+            # A team's export has every member's.
+            accounts = _accounts(source) if accounts is None else accounts
+            if len(accounts) > 1 and options.file_user not in accounts:
+                raise which_user(accounts)
+            if len(accounts) > 1 and record.fields.get("account_uuid") != options.file_user:
+                yield Skipped("other_person")
+            else:
+                yield from _memories(record, options, clock)
         elif "chat_messages" in record.fields:
             yield from _conversation(record, clock)
         else:
@@ -31,7 +50,8 @@ def _conversation(record: Record, clock: Clock) -> Iterator[Item]:
     at = clock.read(fields.get("created_at"), record.line)
     own_id = text_of(fields.get("uuid")) or stable_id(at, _text(object_of(messages[0])))
     thread = Thread(f"claude-{stable_id(own_id)}", text_of(fields.get("name")))
-    branch = _branch(messages, text_of(fields.get("current_leaf_message_uuid")), clock, record.line)
+    links = (_link(object_of(message), clock, record.line) for message in messages)
+    branch = shown_branch(links, text_of(fields.get("current_leaf_message_uuid")))
     for index in branch:
         message = object_of(messages[index])
         at = clock.read(message.get("created_at"), record.line) or at
@@ -56,24 +76,30 @@ def _conversation(record: Record, clock: Clock) -> Iterator[Item]:
         yield Skipped("other_branch", len(messages) - len(branch))
 
 
-def _branch(messages: Sequence[Any], leaf: str, clock: Clock, line: int) -> list[int]:
-    check_size(len(messages))
-    tree: dict[str, Node] = {}
-    previous, linked = "", False
-    for index, message in enumerate(map(object_of, messages)):
-        parent, at = text_of(message.get("parent_message_uuid")), clock.read(message.get("created_at"), line)
-        key = text_of(message.get("uuid")) or f"#{index}"
-        tree[key] = Node(index, parent or previous, at.timestamp() if at else 0)
-        previous, linked = key, linked or parent in tree
-    # Older exports have no parents, and some name the root as everyone's: the list is then the conversation.
-    if not linked:
-        return list(range(len(messages)))
-    # A parent that the export left out must not cut off what was said before it.
-    keys = list(tree)
-    for previous, key in zip(keys, keys[1:], strict=False):
-        if tree[key].parent not in tree and not tree[key].parent.startswith("00000000-"):
-            tree[key] = Node(tree[key].index, previous, tree[key].time)
-    return selected_branch(tree, leaf)
+def _link(message: dict[str, Any], clock: Clock, line: int) -> tuple[str, str | None, datetime | None]:
+    parent = parent_of(message.get("parent_message_uuid"))
+    return text_of(message.get("uuid")), parent, clock.read(message.get("created_at"), line)
+
+
+def _accounts(source: Source) -> list[str]:
+    found = (text_of(one.fields.get("account_uuid")) for one in records(source) if isinstance(one, Record))
+    return list(dict.fromkeys(islice(filter(None, found), 10_000)))
+
+
+def _memories(record: Record, options: Options, clock: Clock) -> Iterator[Item]:
+    """A project's memory is about the project, and Claude keeps it out of every other chat."""
+    fields = record.fields
+    yield from memories.in_prose(text_of(fields.get("conversations_memory")), None, options)
+    for file in map(object_of, parts(fields.get("memory_files"))):
+        path, content = text_of(file.get("path")), text_of(file.get("content"))
+        if path.startswith("/projects/"):
+            yield Skipped("project_memory")
+        else:
+            # In a file of its own, "Is a nurse" is about whom or what the file is named after.
+            about = PurePosixPath(path).stem.replace("-", " ").title() if path.startswith(_OTHER_SUBJECTS) else ""
+            yield from memories.in_prose(content, clock.read(file.get("updated_at"), record.line), options, about)
+    if projects := len(object_of(fields.get("project_memories"))):
+        yield Skipped("project_memory", projects)
 
 
 def _text(message: dict[str, Any]) -> str:

@@ -2,21 +2,37 @@
 
 import re
 from collections.abc import Callable
-from datetime import UTC, datetime, timedelta, timezone
+from datetime import UTC, datetime, timedelta
+
+from dateutil import parser
 
 from .items import DateOrder, Options
-from .problems import Unreadable, gettext_noop, shown
+from .problems import Question, Unreadable, gettext_noop, shown
 from .words import FILLERS, MONTHS, fold
+
+DATE_ORDERS = ("day-first", "month-first")
 
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)?(?:e\+?\d+)?")
-_TIME = re.compile(
-    r"(?<!\d)(?P<hour>\d{1,2})(?::|h ?)(?P<minute>\d\d?)"
-    r"(?:(?::|m ?)(?P<second>\d\d?)(?:[.,](?P<fraction>\d+)|s(?: ?(?P<milli>\d{1,3})ms)?)?|m)?"
-    r" ?(?:(?P<half>[ap])\.? ?m\b\.?)?"
-    r" ?(?P<zone>z\b|utc|gmt)? ?(?:(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?(?![\d/.-]))?(?: ?\(.*\))?"
-)
-_TOKEN = re.compile(r"\d+|[a-z]+")
+_DAY_AND_MONTH = re.compile(r"(?<![\d/.:-])(\d\d?) ?([/. -]) ?(\d\d?) ?\2 ?\d{2,4}(?![\d:])")
+# What dateutil would refuse or misread. It takes "GMT+1" for an hour behind, and "mar" in "mar 5 nov" is a Tuesday.
+_NOISE = re.compile(rf"\(.*\)|[@_]|[^ -~]|(?:gmt|utc)(?= ?[+-])|^mar\b(?=.*\b(?:{'|'.join(MONTHS)})\b)")
+_HALF_DAY = re.compile(r"(?<![a-z])([ap])\.? ?m\b\.?")
+_IN_UNITS = re.compile(r"(\d)h ?(\d\d?)(?:m ?(\d\d?)s(?: ?(\d{1,3})ms)?|m)?")
+
+
+class _Words(parser.parserinfo):
+    JUMP = [*" .,;-/'", *(FILLERS - MONTHS.keys())]
+    MONTHS = [tuple(name for name in MONTHS if MONTHS[name] == month) for month in range(1, 13)]
+    AMPM = [("am",), ("pm",)]
+    UTCZONE = ["utc", "gmt", "z"]
+    WEEKDAYS = PERTAIN = HMS = []
+
+    def convertyear(self, year: int, century_specified: bool = False) -> int:
+        return year if year > 99 or century_specified else year + (2000 if year < 70 else 1900)
+
+
+_PARSER = parser.parser(_Words())
 
 
 class Clock:
@@ -37,7 +53,7 @@ class Clock:
             if moment is None or not 1900 <= moment.year <= 9000:
                 return None
             return moment.astimezone(UTC) if moment.tzinfo else moment
-        except (ValueError, OverflowError, OSError):
+        except (ValueError, ArithmeticError, OSError):
             return None
 
     def absolute(self, moment: datetime | None) -> datetime | None:
@@ -53,30 +69,14 @@ class Clock:
             return datetime.fromisoformat(text.upper())
         except ValueError:
             pass
-        time = _TIME.search(text)
-        day = self._day(text[: time.start()] + " " + text[time.end() :] if time else text, text, line)
-        return _at_time(day, time) if day and time else day
-
-    def _day(self, text: str, whole: str, line: int) -> datetime | None:
-        tokens = _TOKEN.findall(text)
-        numbers = [token for token in tokens if token.isdigit()]
-        words = [token for token in tokens if not token.isdigit() and (token in MONTHS or token not in FILLERS)]
-        if words:
-            # Of "mar 5 nov", the first is a weekday.
-            if len(numbers) != 2 or any(word not in MONTHS for word in words):
-                return None
-            year, day = numbers if len(numbers[0]) == 4 else numbers[::-1]
-            month = str(MONTHS[words[-1]])
-        elif len(numbers) != 3:
-            return None
-        elif len(numbers[0]) == 4:
-            year, month, day = numbers
-        else:
-            day, month, year = numbers
-            if "." not in text and self._order_of(int(day), int(month), whole, line) == "month-first":
-                day, month = month, day
-        century = 0 if len(year) > 2 else 2000 if int(year) < 70 else 1900
-        return datetime(int(year) + century, int(month), int(day))  # noqa: DTZ001
+        spelt = _HALF_DAY.sub(r"\1m", _NOISE.sub(" ", text))
+        spelt = _IN_UNITS.sub(lambda at: f"{at[1]}:{at[2]}:{at[3] or 0:0>2}.{at[4] or 0:0>3}", spelt)
+        numbers = _DAY_AND_MONTH.search(spelt)
+        day_first = numbers is not None and (
+            numbers[2] == "." or self._order_of(int(numbers[1]), int(numbers[3]), text, line) == "day-first"
+        )
+        # A date with no year falls in the default's, and is refused for that.
+        return _PARSER.parse(spelt, datetime.min, dayfirst=day_first)  # noqa: DTZ901
 
     def _order_of(self, first: int, second: int, value: str, line: int) -> DateOrder:
         if first > 12 or first == second:
@@ -85,11 +85,13 @@ class Clock:
             return "month-first"
         self._order = self._order or self._find_order()
         if self._order is None:
-            raise Unreadable(
+            raise Question(
                 gettext_noop(
                     "The date “%(value)s” at line %(line)s could have the day or the month first. "
                     "Set the “date_order” option to day-first or month-first."
                 ),
+                "date_order",
+                DATE_ORDERS,
                 value=shown(value),
                 line=line,
             )
@@ -122,14 +124,6 @@ def _from_number(text: str) -> datetime | None:
     return None
 
 
-def _at_time(day: datetime, time: re.Match[str]) -> datetime:
-    hour = int(time["hour"])
-    if time["half"]:
-        hour = hour % 12 + (12 if time["half"] == "p" else 0)
-    micro = int(time["milli"]) * 1000 if time["milli"] else int((time["fraction"] or "")[:6].ljust(6, "0"))
-    zone = UTC if time["zone"] else None
-    if time["sign"]:
-        offset = timedelta(hours=int(time["hours"]), minutes=int(time["minutes"] or 0))
-        zone = timezone(-offset if time["sign"] == "-" else offset)
-    second = int(time["second"] or 0)
-    return day.replace(hour=hour, minute=int(time["minute"]), second=second, microsecond=micro, tzinfo=zone)
+def not_a_date(value: str, line: int) -> Unreadable:
+    message = gettext_noop("“%(value)s” at line %(line)s is not a date. Write it like 2026-01-31 18:30.")
+    return Unreadable(message, value=shown(value), line=line)

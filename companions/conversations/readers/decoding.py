@@ -2,25 +2,19 @@
 
 import codecs
 import io
-import re
+import math
 from collections.abc import Iterator
 from typing import IO
+
+from charset_normalizer import from_bytes
 
 from .problems import Unreadable, gettext_noop, shown
 
 CHUNK_BYTES = 1 << 18
+WESTERN = "cp1252"
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", WESTERN]
+MOST_UNTIDY = 0.5
 
-# UTF-32 first: its little-endian mark begins with UTF-16's.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
-_HIGH_RUN = re.compile(rb"[\x80-\xff]+")
-_UNDECODED = re.compile("[\udc80-\udcff]")
-_NOT_ASCII = re.compile("[^\x00-\x7f]")
 _ERRORS = "memory_admin.mark"
 
 # Undecodable bytes become a lone surrogate, which the import replaces and reports like any other.
@@ -34,33 +28,30 @@ def check_encoding(name: str) -> None:
         raise Unreadable(gettext_noop("“%(name)s” is not a known encoding."), name=shown(name)) from None
 
 
-def _evident_encoding(head: bytes) -> str:
-    for mark, name in _MARKS:
-        if head.startswith(mark):
-            return name
-    sample = head[:2048]
-    even, odd = sample[0::2].count(0), sample[1::2].count(0)
-    if max(even, odd) > max(1, len(sample) // 8) and min(even, odd) * 8 < max(even, odd):
-        return "utf-16-be" if even > odd else "utf-16-le"
-    return ""
-
-
-def _guessed_encoding(chunk: bytes) -> str:
-    """Decided on the first bytes outside ASCII: UTF-8, perhaps damaged, or else the Western code page."""
-    text = codecs.getincrementaldecoder("utf-8")(_ERRORS).decode(chunk)
-    bad = len(_UNDECODED.findall(text))
-    if len(_NOT_ASCII.findall(text)) - bad >= bad:
-        return "utf-8"
-    runs = [len(run) for run in _HIGH_RUN.findall(chunk)]
-    # Western accents stand alone or in pairs; whole words of high bytes are another script.
-    if sum(size for size in runs if size > 3) * 4 > sum(runs):
-        raise Unreadable(
-            gettext_noop(
-                "The file is not UTF-8, UTF-16 or Windows-1252. Save it as UTF-8, "
-                "or name its encoding in the “encoding” option (such as cp1251, gbk or shift_jis)."
-            )
+def _encoding_of(sample: bytes) -> str:
+    matches = from_bytes(sample, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
+    # The library ranks by how tidy the text looks, and chat is untidy: a byte order mark or valid UTF-8 says more.
+    certain = [match for match in matches if match.bom or (match.encoding == "utf_8" and not _is_wide(sample))]
+    for match in certain or [match for match in matches if match.chaos < MOST_UNTIDY]:
+        return match.encoding
+    raise Unreadable(
+        gettext_noop(
+            "The file is not UTF-8, UTF-16 or Windows-1252. Save it as UTF-8, "
+            "or name its encoding in the “encoding” option (such as cp1251, gbk or shift_jis)."
         )
-    return "cp1252"
+    )
+
+
+def _is_wide(chunk: bytes) -> bool:
+    """UTF-16 of plain letters is valid ASCII too, with every other byte a NUL."""
+    return chunk.count(0) * 4 > len(chunk)
+
+
+def _whole_characters(chunk: bytes) -> bytes:
+    """The chunk, ending neither inside a UTF-8 sequence nor inside a UTF-16 pair, which would rule those out."""
+    ends = range(len(chunk) // 4 * 4 - 4, 0, -4)
+    whole = (n for n in ends if chunk[n] >> 6 != 0b10 and all(byte >> 2 != 0xD8 >> 2 for byte in chunk[n - 2 : n]))
+    return chunk[: next(whole, None)]
 
 
 class Text:
@@ -68,8 +59,8 @@ class Text:
 
     def __init__(self, stream: IO[bytes], encoding: str = "") -> None:
         self._stream = stream
-        self._named = encoding
-        self.guessed_western = False
+        self.encoding = encoding
+        """If none was named, blank until a reading gets past what is plain ASCII."""
 
     def peek(self) -> bytes:
         start = self._stream.read(4096)
@@ -84,23 +75,22 @@ class Text:
 
     def _decoded(self) -> Iterator[str]:
         chunk = self._stream.read(CHUNK_BYTES)
-        name = _evident_encoding(chunk) or self._named
-        while chunk and not name:
-            if chunk.isascii():
-                yield chunk.decode("ascii")
-                chunk = self._stream.read(CHUNK_BYTES)
-            else:
-                chunk += self._stream.read(CHUNK_BYTES)
-                name = _guessed_encoding(chunk)
-                self.guessed_western = name == "cp1252"
-        decoder = codecs.getincrementaldecoder(name or "ascii")(_ERRORS)
+        # ASCII says nothing about the encoding, and a large file may have its first accent anywhere.
+        while chunk and not self.encoding and chunk.isascii() and not _is_wide(chunk):
+            yield chunk.decode("ascii")
+            chunk = self._stream.read(CHUNK_BYTES)
+        if chunk and not self.encoding:
+            chunk += self._stream.read(CHUNK_BYTES)
+            self.encoding = _encoding_of(_whole_characters(chunk) if len(chunk) == 2 * CHUNK_BYTES else chunk)
+        decoder = codecs.getincrementaldecoder(self.encoding or "ascii")(_ERRORS)
         try:
             while chunk:
                 yield decoder.decode(chunk)
                 chunk = self._stream.read(CHUNK_BYTES)
             yield decoder.decode(b"", final=True)
         except UnicodeError:
-            raise Unreadable(gettext_noop("The file is not in the encoding “%(name)s”."), name=shown(name)) from None
+            message = gettext_noop("The file is not in the encoding “%(name)s”.")
+            raise Unreadable(message, name=shown(self.encoding)) from None
 
 
 def lines(chunks: Text, longest: int) -> Iterator[str]:

@@ -4,10 +4,11 @@ import re
 from contextlib import closing
 from itertools import islice
 
-from . import own, plain, sillytavern, tables
+from . import claude, gemini, memories, own, plain, sillytavern, tables, whatsapp
 from .archive import Source
+from .items import object_of
 from .problems import Unknown, Unreadable, gettext_noop
-from .records import Record, records
+from .records import Record, parts, records
 
 HEAD_CHARACTERS = 1 << 16
 SAMPLED_RECORDS = 200
@@ -25,6 +26,7 @@ _OTHER_FILES = {
     b"SQLite format 3": "SQLite",
     b"{\\rtf": "RTF",
 }
+_TELEGRAM_FIELDS = {"from_id", "actor_id", "date_unixtime"}
 _CONTROL = re.compile(rb"[\x01-\x08\x0e-\x19\x1c-\x1f]")
 _PREAMBLE = re.compile(r"(?:\s*+(?://|#|```)[^\n]*+\n)*+\s*+")
 # Prose can start with a bracket too: "[10:02] hello", "[a link](...)", "{name}".
@@ -35,8 +37,9 @@ _MARKUP = re.compile(r"\s*+<(?:!doctype|html|\?xml)", re.IGNORECASE)
 def _unknown() -> Unknown:
     return Unknown(
         gettext_noop(
-            "Unknown format. Supported: ChatGPT, Claude, SillyTavern, mem0 and Memory Admin exports, "
-            "JSON Lines or CSV of messages with a role and a text, and text or Markdown documents."
+            "Unknown format. Supported: exports of ChatGPT, Claude, Gemini, Grok, Open WebUI, LibreChat, SillyTavern, "
+            "Telegram, WhatsApp, mem0 and Memory Admin, JSON Lines or CSV of messages with a role and a text, "
+            "and text or Markdown documents."
         )
     )
 
@@ -71,11 +74,14 @@ def _is_binary(start: bytes) -> bool:
     return len(_CONTROL.findall(start)) > max(1, len(start) // 50) or start.count(0) > len(start) // 4
 
 
+def begins_as_json(head: str) -> bool:
+    return bool(_JSON.match(head, _PREAMBLE.match(head).end()))  # type: ignore[union-attr]
+
+
 def detect(source: Source) -> str:
     head = head_of(source)
-    start = _PREAMBLE.match(head).end()  # type: ignore[union-attr]
     suffix = source.name.rpartition(".")[2].lower()
-    if _JSON.match(head, start):
+    if begins_as_json(head):
         # Markdown may open with a heading and a sample of JSON.
         may_be_prose = head.lstrip().startswith(("#", "```")) or suffix in ("md", "markdown")
         try:
@@ -90,7 +96,11 @@ def detect(source: Source) -> str:
         raise Unreadable(gettext_noop("The file is named as JSON, but does not begin as JSON."))
     if _MARKUP.match(head):
         raise _unsupported("HTML/XML")
+    if memories.is_list(head):
+        return "memories"
     if suffix not in ("md", "markdown"):
+        if whatsapp.is_chat(head):
+            return "whatsapp"
         if tables.find_header(head):
             return "csv"
         if suffix in ("csv", "tsv") or tables.looks_like_table(head):
@@ -121,11 +131,33 @@ def _sampled_format(source: Source) -> str:
     return ""
 
 
+def _format_by_messages(fields: dict) -> str:
+    """The messages tell, since of a large conversation only the beginning is sampled, whatever its keys' order."""
+    chat = object_of(fields.get("chat")) or fields
+    if "messages" in object_of(chat.get("history")):
+        return "open-webui"
+    for name in ("messages", "messagesTree", "responses"):
+        for message in map(object_of, islice(parts(chat.get(name)), 20)):
+            if "childrenIds" in message:
+                return "open-webui"
+            if "isCreatedByUser" in message:
+                return "librechat"
+            if message.get("type") in ("message", "service") and _TELEGRAM_FIELDS & message.keys():
+                return "telegram"
+            if name == "responses" and {"sender", "message"} <= set(object_of(message.get("response")) or message):
+                return "grok"
+    return ""
+
+
 def _record_format(fields: dict) -> str:
     if "mapping" in fields:
         return "chatgpt"
-    if "chat_messages" in fields:
+    if "chat_messages" in fields or claude.is_memory(fields):
         return "claude"
+    if gemini.is_activity(fields):
+        return "gemini"
+    if found := _format_by_messages(fields):
+        return found
     if "mes" in fields or sillytavern.is_header(fields):
         return "sillytavern"
     if isinstance(fields.get("memory"), str):

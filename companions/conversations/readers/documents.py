@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from companions.conversations.content_ids import ContentIds
+
 from .archive import Source
 from .dates import Clock
 from .decoding import lines
 from .items import Item, Line, Options, Pause, Thread, stable_id
-from .scratch import ContentIds
 
 SHORTEST = 200
 LONGEST = 1500

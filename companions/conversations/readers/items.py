@@ -1,18 +1,19 @@
 """What readers take and give. The same file and options always give the same items in the same order."""
 
-import hashlib
 import unicodedata
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
 from typing import Literal
 
+from companions.conversations.content_ids import stable_id as stable_id
 from companions.language.characters import UNSTORABLE
 
 Role = Literal["user", "companion"]
 Kind = Literal["utterance", "action", "document"]
 DateOrder = Literal["day-first", "month-first"]
 
-_TYPESET = (("‘", "'"), ("’", "'"), ("“", '"'), ("”", '"'), ("–", "-"), ("—", "-"))
+MAX_TEXT_CHARACTERS = 200_000
+MAX_NAME_CHARACTERS = 100
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +35,7 @@ class Options:
 class Thread:
     id: str
     title: str = ""
+    role_play: bool = False
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -83,16 +85,8 @@ def storable(text: str) -> tuple[str, int]:
     return UNSTORABLE.subn("\ufffd", text)
 
 
-def stable_id(*parts: object) -> str:
-    """A digest of the parts that does not depend on how an editor saved accents, spaces, quotes or line ends."""
-    digest = hashlib.blake2b(digest_size=16)
-    for part in parts:
-        text = unicodedata.normalize("NFKC", str(part))
-        for typeset, typed in _TYPESET:
-            text = text.replace(typeset, typed)
-        data = " ".join(text.split()).encode("utf-8", "surrogatepass")
-        digest.update(b"%d:%b" % (len(data), data))
-    return digest.hexdigest()
+def storable_name(name: str) -> str:
+    return storable(name[:MAX_NAME_CHARACTERS])[0]
 
 
 def text_of(value: object) -> str:

@@ -12,7 +12,7 @@ from typing import Any, Final
 from .problems import Unreadable, gettext_noop
 
 OVERSIZED: Final = object()
-"""Stands for a value that is too long to hold in memory."""
+"""Stands for a value that is too long to hold in memory, or too deeply nested to decode."""
 
 _decode = json.JSONDecoder(strict=False).raw_decode
 _SPACE = re.compile(r"[ \t\n\r\ufeff]*")
@@ -84,7 +84,9 @@ class Cursor:
                     unfinished = error.msg.startswith("Unterminated") or not set(self._buffer[error.pos :]) & set("]}")
                     self._at = len(self._buffer.rstrip()) if unfinished else error.pos
                     raise (self._cut_off() if unfinished else self._corrupt()) from None
-            except (RecursionError, ValueError):
+            except RecursionError:
+                return OVERSIZED
+            except ValueError:
                 raise self._corrupt() from None
             else:
                 if self._ended or end < len(self._buffer) - _LONGEST_TOKEN:

@@ -9,8 +9,9 @@ from .archive import Source
 from .dates import Clock
 from .items import Fact, Item, Options, Pause, Skipped, object_of, stable_id, text_of
 from .json_cursor import OVERSIZED
-from .problems import Unreadable, gettext_noop, shown
+from .problems import Unreadable
 from .records import Record, records
+from .speakers import which_user
 from .words import fold
 
 _MAX_NAMES = 100_000
@@ -51,10 +52,7 @@ def _chosen_user(users: list[str], options: Options) -> str:
             return alike[0]
     if not users or (len(users) == 1 and not options.file_user):
         return users[0] if users else ""
-    raise Unreadable(
-        gettext_noop("The file has memories of these users: %(users)s. Choose one with the “file_user” option."),
-        users=", ".join(map(shown, users[:10])) + (", …" if len(users) > 10 else ""),
-    )
+    raise which_user(users)
 
 
 def _own_actors(user: str, actors: set[str], options: Options) -> set[str]:

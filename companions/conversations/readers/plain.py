@@ -6,13 +6,14 @@ from datetime import datetime
 from functools import cached_property, lru_cache
 from typing import Any
 
+from companions.conversations.content_ids import ContentIds
+
 from .archive import Source
-from .dates import Clock
+from .dates import Clock, not_a_date
 from .items import Item, Kind, Line, Options, Role, Skipped, Thread, is_true, label_of, object_of, stable_id, text_of
 from .json_cursor import OVERSIZED
-from .problems import Unreadable, gettext_noop, shown
 from .records import Aside, Record, parts, records
-from .scratch import ContentIds
+from .speakers import MOST_OFFERED, which_speaker
 from .words import COLUMNS, ROLES, fold, name_key
 
 _KINDS: dict[str, Kind] = {"action": "action", "document": "document"}
@@ -128,11 +129,7 @@ class Transcript:
             if written := self.clock.parse(value, row.line):
                 return written
         if at or date or time:
-            raise Unreadable(
-                gettext_noop("“%(value)s” at line %(line)s is not a date. Write it like 2026-01-31 18:30."),
-                value=shown(at or date or time),
-                line=row.line,
-            )
+            raise not_a_date(at or date or time, row.line)
         return None
 
     @cached_property
@@ -163,12 +160,7 @@ class Transcript:
 
     def _check_person_is_named(self) -> None:
         if self._other_names is not None:
-            raise Unreadable(
-                gettext_noop(
-                    "The speakers in the file are %(names)s. Name the one who is you in the “speaker” option."
-                ),
-                names=", ".join(map(shown, self._other_names)),
-            )
+            raise which_speaker(self._other_names)
 
     @cached_property
     def _other_names(self) -> list[str] | None:
@@ -178,6 +170,6 @@ class Transcript:
             if isinstance(row, Row) and (who := _who(row.fields)):
                 if self._known_role(who) == "user":
                     return None
-                if len(names) < 10:
+                if len(names) < MOST_OFFERED:
                     names[who] = None
         return list(names)

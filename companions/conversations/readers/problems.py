@@ -1,5 +1,7 @@
 """Why a file cannot be read."""
 
+from collections.abc import Sequence
+
 SHOWN_CHARACTERS = 40
 
 
@@ -27,6 +29,15 @@ class Unknown(Unreadable):
 
 class TooLarge(Unreadable):
     pass
+
+
+class Question(Unreadable):
+    """The file can be read once `option` is set, most likely to one of the `choices`."""
+
+    def __init__(self, template: str, option: str, choices: Sequence[str], **values: str | int) -> None:
+        super().__init__(template, **values)
+        self.option = option
+        self.choices = list(choices)
 
 
 def shown(value: object) -> str:

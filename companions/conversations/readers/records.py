@@ -1,12 +1,13 @@
 """The records of a JSON file, however they are wrapped: an array, an object around one, or one a line."""
 
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Collection, Generator, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
 from .archive import Source
-from .items import Notice, Pause, Skipped
+from .branches import check_size
+from .items import Notice, Pause, Skipped, object_of
 from .json_cursor import OVERSIZED, Cursor
 from .scratch import DiskList
 
@@ -15,9 +16,13 @@ WHOLE_CHARACTERS = 1 << 20
 PART_CHARACTERS = 4 << 20
 MAX_FIELDS = 200
 
-_WRAPPERS = {"conversations", "chats", "results", "memories", "data", "items"}
+_WRAPPERS = {"conversations", "chats", "left_chats", "results", "memories", "data", "items"}
 _PARTS = {"mapping", "chat_messages", "messages"}
 _CONTENT = _PARTS | {"mes", "memory", "text", "content"}
+# Each app's own place for its messages: Grok's list, LibreChat's nested replies, and what Open WebUI has around them.
+_LISTS = _PARTS | {"responses"}
+_NESTED = "messagesTree"
+_AROUND = ("chat", "history")
 
 Aside = Skipped | Notice | Pause
 
@@ -47,6 +52,7 @@ def parts(value: object) -> Sequence[Any]:
 
 
 _SAMPLED = object()
+_CLOSED = object()
 
 
 def _keyed(key: str, part: object) -> object:
@@ -79,33 +85,95 @@ def _record(cursor: Cursor, sample: bool, *, top: bool) -> Iterator[Record | Asi
 def _wrapped(fields: dict[str, Any]) -> list | None:
     if _CONTENT & fields.keys():
         return None
-    lists = [value for key, value in fields.items() if key.lower() in _WRAPPERS and isinstance(value, list)]
+    # Telegram has its lists one step further in: {"chats": {"about": "…", "list": […]}}.
+    values = (object_of(value).get("list", value) for key, value in fields.items() if key.lower() in _WRAPPERS)
+    lists = [value for value in values if isinstance(value, list)]
     return [entry for entries in lists for entry in entries] if lists else None
 
 
 def _large_record(cursor: Cursor, sample: bool, *, top: bool) -> Iterator[Record | Aside]:
-    record, wrapper, room = Record({}, cursor.line), False, PART_CHARACTERS
-    for key in cursor.members():
-        if top and key.lower() in _WRAPPERS and cursor.peek() == "[" and not _CONTENT & record.fields.keys():
-            wrapper = True
-            yield from _array(cursor, sample)
-        elif key.lower() in _PARTS and cursor.peek() in ("[", "{"):
-            if sample:
-                yield Record({**record.fields, key: list(islice(_parts(cursor), 20)), "": _SAMPLED}, record.line)
-                return
-            record.fields[key] = held = DiskList()
-            for part in _parts(cursor):
-                held.append(part)
-                yield Pause()
-        elif len(record.fields) < MAX_FIELDS and room > 0:
-            record.fields[key] = value = cursor.value(WHOLE_CHARACTERS)
-            room -= len(repr(value))
-        else:
-            cursor.skip()
+    record = Record({}, cursor.line)
+    wrapper = False
+    for key in _members(cursor, record.fields, also=_WRAPPERS if top else ()):
+        if key.lower() in _WRAPPERS:
+            for entry in _wrapped_array(cursor, sample):
+                wrapper = True
+                yield entry
+        elif (yield from _messages(cursor, record.fields, key, sample, _AROUND)):
+            record.fields[""] = _SAMPLED
+            yield record
+            return
     if not wrapper:
         yield record
     elif record.fields.get("next"):
         yield Notice("more_pages")
+
+
+def _members(cursor: Cursor, fields: dict[str, Any], *, also: Collection[str] = ()) -> Iterator[str]:
+    """Puts an object's ordinary members into `fields`, and stops before those that may hold many messages."""
+    room = PART_CHARACTERS
+    for key in cursor.members():
+        opening = cursor.peek()
+        wraps = key.lower() in also and not _CONTENT & fields.keys()
+        holds = key.lower() in _LISTS or (key, opening) == (_NESTED, "[") or (key in _AROUND and opening == "{")
+        if (wraps or holds) and opening in ("[", "{"):
+            yield key
+        elif len(fields) < MAX_FIELDS and room > 0:
+            fields[key] = value = cursor.value(WHOLE_CHARACTERS)
+            room -= len(repr(value))
+        else:
+            cursor.skip()
+
+
+def _wrapped_array(cursor: Cursor, sample: bool) -> Iterator[Record | Aside]:
+    for key in ["list"] if cursor.peek() == "[" else cursor.members():
+        if key == "list" and cursor.peek() == "[":
+            yield from _array(cursor, sample)
+        else:
+            cursor.skip()
+
+
+def _messages(
+    cursor: Cursor, fields: dict[str, Any], key: str, sample: bool, around: Sequence[str]
+) -> Generator[Pause, None, bool]:
+    """Moves the messages under `key` to disk. True if it took a sample of them instead, which ends the reading."""
+    if key in around:
+        fields[key] = inner = {}
+        for name in _members(cursor, inner):
+            if (yield from _messages(cursor, inner, name, sample, around[around.index(key) + 1 :])):
+                return True
+    elif key in _AROUND:
+        cursor.skip()
+    elif sample:
+        fields[key] = list(islice(_nested_parts(cursor) if key == _NESTED else _parts(cursor), 20))
+        return True
+    else:
+        fields[key] = on_disk = DiskList()
+        for part in _nested_parts(cursor) if key == _NESTED else _parts(cursor):
+            on_disk.append(part)
+            yield Pause()
+    return False
+
+
+def _nested_parts(cursor: Cursor) -> Iterator[dict[str, Any]]:
+    """Messages that hold their replies as `children`, each given once it closes. A long chat is too deep to recurse."""
+    values = DiskList()
+    steps: list[tuple[Iterator[Any], list[int] | None]] = [(cursor.elements(), None)]
+    while steps:
+        check_size(len(steps) // 2)
+        step, members = steps[-1]
+        key = next(step, _CLOSED)
+        if key is _CLOSED:
+            steps.pop()
+            if members is not None:
+                yield dict(values[index] for index in members[:MAX_FIELDS])
+        elif members is None and cursor.peek() == "{":
+            steps.append((cursor.members(), []))
+        elif key == "children" and cursor.peek() == "[":
+            steps.append((cursor.elements(), None))
+        elif (value := cursor.value(WHOLE_CHARACTERS)) is not OVERSIZED and members is not None:
+            members.append(len(values))
+            values.append([key, value])
 
 
 def _parts(cursor: Cursor) -> Iterator[object]:
@@ -128,6 +196,6 @@ def _part(cursor: Cursor) -> object:
     small: dict[str, Any] = {"oversized": True}
     for key in cursor.members():
         value = cursor.value(1 << 12)
-        if isinstance(value, str) and len(small) < MAX_FIELDS:
+        if isinstance(value, str | int | float | None) and len(small) < MAX_FIELDS:
             small[key] = value
     return small

@@ -1,15 +1,31 @@
 """SillyTavern chats: JSON Lines, usually under a header line."""
 
+import re
 from collections.abc import Iterator
+from contextlib import closing, suppress
 from datetime import datetime
+from itertools import islice
 from typing import Any
+
+from companions.conversations.content_ids import ContentIds
 
 from .archive import Source
 from .dates import Clock
 from .items import Item, Line, Notice, Options, Skipped, Thread, is_true, object_of, stable_id, text_of
 from .json_cursor import OVERSIZED
+from .problems import Unreadable
 from .records import Record, records
-from .scratch import ContentIds
+from .words import fold, phrases
+
+SAMPLED_LINES = 200
+# Of the person's lines, and of the characters'.
+SHARE_NARRATED = {True: 0.2, False: 0.5}
+NARRATING = phrases("narrating")
+
+# *She smiles*, but not a stressed *word* inside a sentence.
+_ACTION = re.compile(r"^\*[^\s*][^*]*\*|(?<!\*)\*[^\s*]+ [^*]+\*(?!\*)|\A_[^_]+ [^_]+_", re.MULTILINE)
+# A whole utterance in quotation marks, or after a dash.
+_DIALOGUE = re.compile(r"""["“«][^"“”«»]+[,.!?…]\s?["”»]|["”»], \w|^— ?[\w¿¡]""", re.MULTILINE)
 
 
 def is_header(fields: dict[str, Any]) -> bool:
@@ -17,7 +33,7 @@ def is_header(fields: dict[str, Any]) -> bool:
 
 
 def read(source: Source, options: Options, clock: Clock) -> Iterator[Item]:
-    ids = ContentIds()
+    ids, role_play = ContentIds(), _is_role_play(source)
     header: dict[str, Any] = {}
     thread: Thread | None = None
     at: datetime | None = None
@@ -38,8 +54,10 @@ def read(source: Source, options: Options, clock: Clock) -> Iterator[Item]:
         if not written and fields.get("send_date"):
             yield Notice("unread_date")
         # Named after its first line, so that a branch, which repeats its parent's lines, continues its parent.
-        thread = thread or Thread(f"sillytavern-{stable_id(written or _origin(header), name, text)}", _title(header))
-        narrated = object_of(fields.get("extra")).get("type") == "narrator"
+        thread = thread or Thread(
+            f"sillytavern-{stable_id(written or _origin(header), name, text)}", _title(header), role_play
+        )
+        narrated = _is_narrator(fields)
         yield Line(
             thread=thread,
             id=ids.next("sillytavern", written or thread.id, is_user, name, text),
@@ -49,6 +67,28 @@ def read(source: Source, options: Options, clock: Clock) -> Iterator[Item]:
             kind="action" if narrated else "utterance",
             speaker=name,
         )
+
+
+def _is_role_play(source: Source) -> bool:
+    """People also just talk with a character. In doubt it is role-play, since a wrong memory does the more harm."""
+    narrated: dict[bool, list[bool]] = {True: [], False: []}
+    with closing(records(source)) as opening, suppress(Unreadable):
+        for fields in (record.fields for record in islice(opening, SAMPLED_LINES) if isinstance(record, Record)):
+            if text_of(object_of(fields.get("chat_metadata")).get("scenario")).strip() or _is_narrator(fields):
+                return True
+            if not _reason_to_skip(fields, text := _text(fields)):
+                narrated[is_true(fields.get("is_user"))].append(_narrates(text[:2000], text_of(fields.get("name"))))
+    return any(lines and sum(lines) >= len(lines) * SHARE_NARRATED[is_user] for is_user, lines in narrated.items())
+
+
+def _narrates(text: str, name: str) -> bool:
+    first, *rest = fold(text).split(maxsplit=2) or [""]
+    in_third_person = first in (*NARRATING, *fold(name).split()[:1]) and bool(rest)
+    return in_third_person or bool(_ACTION.search(text) or _DIALOGUE.search(text))
+
+
+def _is_narrator(fields: dict[str, Any]) -> bool:
+    return object_of(fields.get("extra")).get("type") == "narrator"
 
 
 def _text(fields: dict[str, Any]) -> str:

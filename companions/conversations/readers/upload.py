@@ -5,24 +5,45 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from . import archive, chatgpt, claude, documents, mem0, own, plain, sillytavern, tables
+from . import (
+    archive,
+    chatgpt,
+    claude,
+    documents,
+    gemini,
+    grok,
+    librechat,
+    mem0,
+    memories,
+    open_webui,
+    own,
+    plain,
+    sillytavern,
+    tables,
+    telegram,
+    whatsapp,
+)
 from .archive import Source
 from .dates import Clock, OrderProbe
 from .decoding import check_encoding
-from .detection import detect, head_of
-from .items import DateOrder, Fact, Item, Line, Notice, Options, Skipped, Thread, storable
+from .detection import begins_as_json, detect, head_of
+from .items import MAX_TEXT_CHARACTERS, DateOrder, Fact, Item, Line, Notice, Options, Skipped, storable, storable_name
 from .problems import Unknown, Unreadable, gettext_noop, shown
-
-MAX_TEXT_CHARACTERS = 200_000
-MAX_NAME_CHARACTERS = 100
 
 Reader = Callable[[Source, Options, Clock], Iterator[Item]]
 
 READERS: dict[str, Reader] = {
     "chatgpt": chatgpt.read,
     "claude": claude.read,
+    "gemini": gemini.read,
+    "grok": grok.read,
+    "open-webui": open_webui.read,
+    "librechat": librechat.read,
     "sillytavern": sillytavern.read,
+    "telegram": telegram.read,
+    "whatsapp": whatsapp.read,
     "mem0": mem0.read,
+    "memories": memories.read,
     "messages": plain.read,
     "csv": tables.read,
     "document": documents.read,
@@ -54,7 +75,7 @@ class Upload:
         for source in self.contents.sources:
             self._current = source
             with _naming(source):
-                found = self.format if source is self.first else _format_of(source, self.options, alone=False)
+                found = self.format if source is self.first else _format_of(source, self.options)
                 if found in READERS:
                     yield from self._read(source, READERS[found])
                 else:
@@ -89,7 +110,7 @@ def open_upload(path: Path, options: Options, *, name: str = "") -> Iterator[Upl
     with archive.opened(path, name=name, encoding=options.encoding) as contents:
         for source in contents.sources:
             with _naming(source):
-                found = _format_of(source, options, alone=len(contents.sources) == 1)
+                found = _format_of(source, options)
             if found == own.FORMAT and len(contents.sources) > 1:
                 raise Unreadable(gettext_noop("A Memory Admin export must be imported on its own."))
             if found:
@@ -107,14 +128,14 @@ def _naming(source: Source) -> Iterator[None]:
         raise
 
 
-def _format_of(source: Source, options: Options, *, alone: bool) -> str:
+def _format_of(source: Source, options: Options) -> str:
     """Among the files of a zip, one in no known format gives "". A damaged one is always an error."""
     try:
-        if not options.format:
+        # Memories that come as JSON are Claude's or mem0's, and not one a line.
+        if not options.format or (begins_as_json(head_of(source)) and options.format == "memories"):
             return detect(source)
-        head_of(source)
     except Unknown:
-        if alone:
+        if source.alone:
             raise
         return ""
     # Read as anything else, our export would lose what keeps a psychologist's or a withheld line private.
@@ -130,7 +151,7 @@ def _made_storable(item: Line | Fact) -> Iterator[Item]:
         item = replace(item, text=text)
         yield Notice("replaced_characters", replaced)
     if isinstance(item, Line):
-        speaker, title = (storable(name[:MAX_NAME_CHARACTERS])[0] for name in (item.speaker, item.thread.title))
+        speaker, title = storable_name(item.speaker), storable_name(item.thread.title)
         if (speaker, title) != (item.speaker, item.thread.title):
-            item = replace(item, speaker=speaker, thread=Thread(item.thread.id, title))
+            item = replace(item, speaker=speaker, thread=replace(item.thread, title=title))
     yield item

@@ -8,6 +8,7 @@ from tqdm import tqdm
 
 from companions.conversations.pending import Stage, pending_lines
 from companions.conversations.readers import archive
+from companions.conversations.readers.dates import DATE_ORDERS
 from companions.conversations.readers.upload import READERS
 from memory_admin.management.base import DataCommand
 from memory_admin.management.people import FOR_EVER, add_person_arguments, named_organization
@@ -30,7 +31,7 @@ class Command(DataCommand):
         parser.add_argument("--companion", default="", help="whom to file it under")
         parser.add_argument("--format", default="", choices=READERS, help="overrides detection")
         parser.add_argument("--encoding", default="")
-        parser.add_argument("--date-order", default="", choices=importing.DATE_ORDERS)
+        parser.add_argument("--date-order", default="", choices=DATE_ORDERS)
         parser.add_argument("--file-user", default="", help="which user of a mem0 file to import")
         parser.add_argument("--speaker", default="", help="the person's name among the file's speakers")
 

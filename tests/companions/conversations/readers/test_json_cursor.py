@@ -51,5 +51,5 @@ def test_a_value_over_the_limit_is_passed_over():
 
 
 def test_endless_nesting_is_an_error_and_not_a_crash():
-    with pytest.raises(Unreadable, match="damaged"):
+    with pytest.raises(Unreadable, match="cut off"):
         Cursor(["[" * 100_000]).value(1 << 20)

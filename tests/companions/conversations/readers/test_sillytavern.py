@@ -1,5 +1,7 @@
 from zoneinfo import ZoneInfo
 
+import pytest
+
 from tests.export_samples import as_lines, read
 
 HEADER = {"user_name": "unused", "character_name": "unused", "chat_metadata": {}}
@@ -42,3 +44,24 @@ def test_local_times_follow_the_zone_but_ids_do_not():
     here, there = read(chat), read(chat, zone=ZoneInfo("Asia/Tokyo"))
     assert (here.lines[0].at.hour, there.lines[0].at.hour) == (21, 12)
     assert here.ids == there.ids
+
+
+@pytest.mark.parametrize(
+    ("mine", "theirs", "role_play"),
+    [
+        ("*draws a sword* Who goes there?", "Only me.", True),
+        ('I lower my hood. "A room," I say.', "We have one.", True),
+        ("—¿Quién vive? —pregunto.", "Nadie.", True),
+        ("Je pousse la porte.", "« Entrez, voyageur. »", True),
+        ("I open the gate.", "Mira steps back.", True),
+        ("I open the gate.", "She steps back.", True),
+        ('I *really* liked "Dune".', "**Good** choice! Why?", False),
+    ],
+)
+def test_role_play_is_told_from_talk(mine, theirs, role_play):
+    lines = read(as_lines(HEADER, said("Kit", mine), said("Mira", theirs))).lines
+    assert {line.thread.role_play for line in lines} == {role_play}
+
+
+def test_a_scenario_makes_any_chat_role_play():
+    assert read(as_lines({"chat_metadata": {"scenario": "A siege."}}, said("Kit", "Hi"))).lines[0].thread.role_play

@@ -3,12 +3,13 @@ import random
 import struct
 import zipfile
 from contextlib import suppress
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from companions.conversations.readers import documents
+from companions.conversations.readers import archive, decoding, documents
 from companions.conversations.readers.problems import TooLarge, Unreadable
 from tests.export_samples import as_json, as_lines, chatgpt, read, zipped
 
@@ -51,10 +52,10 @@ def test_our_own_export_is_recognised_whatever_format_is_asked_for():
 
 
 def test_a_zip_that_unpacks_to_too_much_is_refused_unread():
-    archive = bytearray(zipped({"conversations.json": EXPORT}))
-    struct.pack_into("<I", archive, archive.rindex(b"PK\x01\x02") + 24, 3 * 1024**3)
+    packed = bytearray(zipped({"conversations.json": EXPORT}))
+    struct.pack_into("<I", packed, packed.rindex(b"PK\x01\x02") + 24, 3 * 1024**3)
     with pytest.raises(TooLarge, match="2 GB"):
-        read(bytes(archive))
+        read(bytes(packed))
 
 
 @given(st.sampled_from([EXPORT, zipped({"conversations.json": EXPORT}), b'role,text\nuser,"Hi"\n']), st.data())
@@ -105,3 +106,35 @@ def test_fragments_are_bounded_and_lose_nothing(pieces):
 def test_editing_one_section_changes_one_fragment():
     notes = "# Garden\n\nBeans need poles.\n\n## Shed\n\nThe key is blue.\n\n## Pond\n\nTwo frogs.\n"
     assert len(set(read(notes.replace("blue", "red")).ids) - set(read(notes).ids)) == 1
+
+
+def nested(content, depth):
+    return nested(zipped({"inner.zip": content}), depth - 1) if depth > 1 else content
+
+
+def test_zips_may_be_inside_zips_to_a_limit():
+    export = zipped({"conversations.json": EXPORT, "file-1.zip": "an attachment", "notes.md": "# Attached"})
+    result = read(zipped({"activity/part-1.zip": nested(export, archive.MAX_DEPTH - 1), "diary.md": "# Diary"}))
+    assert (result.texts, result.reasons) == (["One", "Two", "# Diary"], {"other_file": 2})
+    with pytest.raises(Unreadable, match="nested more than 3 deep"):
+        read(nested(export, archive.MAX_DEPTH + 1))
+    with pytest.raises(Unreadable, match="cut off or damaged"):
+        read(nested(export[:-30], 2))
+
+
+def test_zips_inside_a_zip_share_its_limits(monkeypatch):
+    monkeypatch.setattr(archive, "MAX_BYTES", 10_000)
+    half = zipped({"a.txt": "word " * 1200})
+    assert read(zipped({"1.zip": half})).texts
+    with pytest.raises(TooLarge, match="2 GB"):
+        read(zipped({"1.zip": half, "2.zip": half}))
+    monkeypatch.setattr(archive, "MAX_INNER_ZIPS", 1)
+    with pytest.raises(TooLarge, match="too many files"):
+        read(zipped({"1.zip": zipped({}), "2.zip": zipped({})}))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+@given(text=st.text("aé😀❤️!?¿\u200e\ue200你 ", min_size=1, max_size=200))
+def test_untidy_text_is_not_taken_for_another_encoding_wherever_the_sample_ends(encoding, text):
+    with patch.object(decoding, "CHUNK_BYTES", 64):
+        assert read(as_lines({"role": "user", "text": f"é{text}"}).decode().encode(encoding)).texts == [f"é{text}"]
