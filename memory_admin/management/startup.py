@@ -5,7 +5,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from django.conf import settings
 from django.core.management import call_command
@@ -16,6 +16,7 @@ from filelock import FileLock
 log = logging.getLogger(__name__)
 # Longer than the server takes to stop: Ctrl+C reaches the children first.
 WATCH_SECONDS = 6
+OPEN_FILES = 65_536
 
 
 def migrate() -> None:
@@ -28,6 +29,16 @@ def migrate() -> None:
     if executor.migration_plan(executor.loader.graph.leaf_nodes()):
         with FileLock(settings.DATA_DIR / "migrate.lock"):
             call_command("migrate", verbosity=0, skip_checks=True)
+
+
+def allow_many_connections() -> None:
+    """Each is an open file, of which a process is usually given only 1,024 until it asks for more."""
+    with suppress(ImportError, ValueError):
+        import resource
+
+        usual, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = OPEN_FILES if most == resource.RLIM_INFINITY else min(OPEN_FILES, most)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(usual, wanted), most))
 
 
 @contextmanager

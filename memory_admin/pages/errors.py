@@ -1,11 +1,14 @@
 """Error pages. An HTMX request gets the bare message, which the page shows as a notice."""
 
+import sys
+
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 
 from companions.errors import Refusal
+from memory_admin.queue.storage import refusal_for
 
 PLAIN = "text/plain; charset=utf-8"
 
@@ -22,9 +25,10 @@ def _answer(request: HttpRequest, status: int, title: str, message: str, *, bare
     return render(request, "error.html", context, status=status)
 
 
-def refused(request: HttpRequest, error: Refusal) -> HttpResponse:
-    titles = {403: _("Not allowed"), 404: _("Not found"), 503: _("Not available right now")}
-    response = _answer(request, error.status, titles.get(error.status, _("That did not work")), str(error))
+def refused(request: HttpRequest, error: Refusal, *, bare: bool = False) -> HttpResponse:
+    titles = {403: _("Not allowed"), 404: _("Not found")}
+    title = _("Not available right now") if error.status > 500 else titles.get(error.status, _("That did not work"))
+    response = _answer(request, error.status, title, str(error), bare=bare)
     for name, value in error.headers.items():
         response[name] = value
     return response
@@ -48,12 +52,8 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
+    """Also for what a middleware met and is no fault of ours: a stalled upload, a full disk, or no database."""
+    if refusal := refusal_for(sys.exception()):
+        return refused(request, refusal, bare=True)
     message = _("The fault is ours, and it is in the server's log. Please try again.")
     return _answer(request, 500, _("Something went wrong"), message, bare=True)
-
-
-def database_down(request: HttpRequest) -> HttpResponse:
-    message = _("The database is unavailable. Please try again in a moment.")
-    response = _answer(request, 503, _("Not available right now"), message, bare=True)
-    response["Retry-After"] = "5"
-    return response

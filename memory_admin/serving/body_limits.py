@@ -1,43 +1,65 @@
-"""Stops an oversized body as it arrives. Django would first spool an upload or a chunked body whole, for anyone."""
+"""How large a body may be, in bytes and in what parsing it would cost."""
 
 import json
-from collections.abc import Awaitable, Callable
-from typing import Any
+import re
+from itertools import islice
 
 from django.conf import settings
 
 from companions.conversations.readers.archive import MAX_BYTES
+from companions.errors import Refusal
+from memory_admin.serving.clients import DOORS, Scope, header
 
-Application = Callable[[dict[str, Any], Any, Any], Awaitable[None]]
 FORM_OVERHEAD = 2**16
+FORM_BYTES = 3 * 2**20
+# Decoding a form takes 250 bytes for each of its escapes.
+MOST_ESCAPES = 250_000
+# Parsing takes up to 70 bytes for each item, and validating ten times that for each one that is wrong.
+MOST_ITEMS = 100_000
+# For the routes that carry many messages, with metadata or tool calls that are not validated item by item.
+MOST_ITEMS_IN_MESSAGES = 2_000_000
+
+UPLOAD_PAGE = "/settings/imports/"
+_API_UPLOAD = re.compile(r"/api/v1/users/[^/]+/imports/?")
+_WITH_MESSAGES = re.compile(r"/api/v1/users/[^/]+/messages|/v1/.*")
+_ITEM = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[,\[{]', re.DOTALL)
 
 
-def limiting_bodies(application: Application) -> Application:
-    async def limited(scope: dict[str, Any], receive: Any, send: Any) -> None:
-        is_import = scope["path"].rstrip("/").endswith("/imports")
-        limit = MAX_BYTES + FORM_OVERHEAD if is_import else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
-        announced = dict(scope["headers"]).get(b"content-length")
-        if announced is not None:
-            await (_refuse(send, limit) if int(announced) > limit else application(scope, receive, send))
-            return
-        received = 0
-
-        async def counting() -> dict[str, Any]:
-            nonlocal received
-            message: dict[str, Any] = await receive()
-            received += len(message.get("body", b""))
-            if received <= limit:
-                return message
-            await _refuse(send, limit)
-            return {"type": "http.disconnect"}
-
-        await application(scope, counting, send)
-
-    return limited
+class TooLarge(Refusal):
+    status = 413
+    field = "body"
 
 
-async def _refuse(send: Any, limit: int) -> None:
-    size = f"{limit >> 20} MB" if limit < 10**9 else f"{round(limit / 10**9)} GB"
-    body = json.dumps({"detail": f"The body is over {size}. Send it in parts.", "field": "body"}).encode()
-    await send({"type": "http.response.start", "status": 413, "headers": [(b"content-type", b"application/json")]})
-    await send({"type": "http.response.body", "body": body})
+def is_upload(scope: Scope) -> bool:
+    """A file to import, which its view reads as it arrives, once it knows that there is room for it."""
+    if scope["path"] == UPLOAD_PAGE:
+        return header(scope, b"content-type").startswith("multipart/form-data")
+    return bool(_API_UPLOAD.fullmatch(scope["path"]))
+
+
+def most_bytes(scope: Scope) -> int:
+    if is_upload(scope):
+        return MAX_BYTES + FORM_OVERHEAD
+    return settings.DATA_UPLOAD_MAX_MEMORY_SIZE if scope["path"].startswith(DOORS) else FORM_BYTES
+
+
+def check_size(size: int, limit: int) -> None:
+    if size > limit:
+        shown = f"{limit >> 20} MB" if limit < 10**9 else f"{round(limit / 10**9)} GB"
+        raise TooLarge(f"The body is over {shown}. Send it in parts.")
+
+
+def check_items(path: str, body: bytes) -> None:
+    """Counts JSON's strings, commas and opening brackets, building nothing. What a string holds does not count."""
+    limit = MOST_ITEMS_IN_MESSAGES if _WITH_MESSAGES.fullmatch(path) else MOST_ITEMS
+    if len(body) <= limit:
+        return
+    if not path.startswith(DOORS) and body.count(b"%") > MOST_ESCAPES:
+        raise TooLarge("The form is too long. Send its text in parts.")
+    if not (encoding := json.detect_encoding(body)).startswith("utf-8"):
+        body = body.decode(encoding, "replace").encode()
+    if any(islice(_ITEM.finditer(body), limit, None)):
+        raise TooLarge(
+            f"The body's JSON has over {limit:,} strings, commas and opening brackets. "
+            "Leave out the fields that are not needed, or send it in parts."
+        )

@@ -1,5 +1,6 @@
 """Prometheus metrics. Labels name routes and events, never people."""
 
+import shutil
 import time
 from collections.abc import Iterator
 from typing import Any
@@ -34,6 +35,7 @@ class Work(Collector):
             "worker_up": ("Whether a worker has swept lately.", health.running),
             "encoder_ready": ("Whether that worker has its encoder.", health.encoder == "ready"),
             "llm_failing": ("Whether the LLM failed lately.", bool(health.llm_trouble)),
+            "disk_free_bytes": ("Room left for the data folder.", shutil.disk_usage(settings.DATA_DIR).free),
             "backlog_people": ("People whose work is waiting.", health.backlog),
             "failing_people": ("People whose work is backing off.", health.failing),
             "lines_to_index": ("Lines that have no vectors yet.", waiting.filter(to_index=True).count()),

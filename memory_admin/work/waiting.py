@@ -1,7 +1,9 @@
 """`wait=true`: answers once the work that a request caused is done."""
 
+import threading
 import time
 from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 
 from django.conf import settings
 from django.utils.translation import gettext as _
@@ -12,6 +14,11 @@ from memory_admin.queue.jobs import Ticket
 from memory_admin.queue.llm import release_connection
 from memory_admin.queue.models import Job
 from memory_admin.work.pipeline import work_once
+
+# A helper holds a connection and a core, so most of both are left to other requests.
+_helpers = threading.Semaphore(6)
+# The web server sets a sleep that ends the request if its client leaves.
+sleeping: ContextVar[Callable[[float], None]] = ContextVar("sleeping", default=time.sleep)
 
 
 def wait_for(
@@ -34,13 +41,22 @@ def wait_for(
         waited = time.monotonic() - started
         if waited > (seconds or settings.WAIT_SECONDS):
             raise Unavailable(_("The request is stored, but its work is not done yet. Is a worker running?"))
-        if not ((in_process or not settings.REDIS_URL) and work_once(job.pk)):
+        if not ((in_process or not settings.REDIS_URL) and _help_with(job)):
             _pause(waited)
+
+
+def _help_with(job: Job) -> bool:
+    if not _helpers.acquire(blocking=False):
+        return False
+    try:
+        return work_once(job.pk)
+    finally:
+        _helpers.release()
 
 
 def _pause(waited: float) -> None:
     release_connection()
-    time.sleep(min(0.005 + waited / 10, 0.5))
+    sleeping.get()(min(0.005 + waited / 10, 1))
 
 
 def check_none_set_aside(person_id: int, client_ids: Sequence[str]) -> None:

@@ -1,13 +1,14 @@
 """The API as a whole: its routers, and how refusals become answers."""
 
+import json
 from typing import Any
 
-from django.db import InterfaceError, OperationalError
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from ninja import NinjaAPI, Swagger
 from ninja.errors import AuthenticationError, ValidationError
+from ninja.parser import Parser
 from ninja.renderers import BaseRenderer
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 
 from companions.errors import Refusal
 from memory_admin.doors.api import (
@@ -28,9 +29,15 @@ Send `Authorization: Bearer KEY`. An organization key reaches all of its people;
 also be named `me`; a key bound to a companion gets only what that companion may be told.
 
 Errors are `{"detail": "...", "field": "..."}`: 401 for a wrong key, 403 for what the key may not do, 404 for what is
-missing or someone else's, 400 or 422 for bad input, of which nothing is stored, 413 and 429 for limits, and 503 when
-the database or the work that was waited for failed.
+missing or someone else's, 400 or 422 for bad input, of which nothing is stored, 408 for a body that stalled,
+413 and 429 for limits, 503 when the database or the work that was waited for failed, and 507 when the disk is full.
 """
+
+
+class FrugalParser(Parser):
+    def parse_body(self, request: HttpRequest) -> Any:
+        """`json` lets validation name the field that holds a lone surrogate, but copies a body at up to four times."""
+        return from_json(request.body) if len(request.body) > 4 * 2**20 else json.loads(request.body)
 
 
 class Renderer(BaseRenderer):
@@ -45,6 +52,7 @@ api = NinjaAPI(
     version="1",
     description=DESCRIPTION,
     auth=KeyAuth(),
+    parser=FrugalParser(),
     renderer=Renderer(),
     urls_namespace="api",
     docs=Swagger(settings={"validatorUrl": None}),
@@ -84,11 +92,3 @@ def unknown_key(request: HttpRequest, error: AuthenticationError) -> HttpRespons
 @api.exception_handler(Http404)
 def missing(request: HttpRequest, error: Http404) -> HttpResponse:
     return problem(404, "Not found.")
-
-
-@api.exception_handler(OperationalError)
-@api.exception_handler(InterfaceError)
-def database_down(request: HttpRequest, error: Exception) -> HttpResponse:
-    response = problem(503, "The database is unavailable. Send the same request again in a moment.")
-    response["Retry-After"] = "5"
-    return response

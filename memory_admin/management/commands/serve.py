@@ -38,6 +38,7 @@ class Command(BaseCommand):
         settings.ALLOWED_HOSTS.append(shown)
 
         threading.Thread(target=self._load_models, daemon=True).start()
+        startup.allow_many_connections()
         startup.migrate()
         get_resolver().url_patterns  # noqa: B018 (imports every view now, and not in the first request)
         self._say(f"Memory Admin is at {absolute_url('/', listening=address)}")
@@ -58,6 +59,7 @@ class Command(BaseCommand):
             connection.close()
             config = uvicorn.Config(
                 "memory_admin.asgi:application",
+                http="memory_admin.serving.connections:WatchedConnection",
                 lifespan="off",
                 ws="none",
                 log_config=None,
