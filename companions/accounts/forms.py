@@ -111,6 +111,24 @@ class DetailsForm(forms.ModelForm):
         return _store(self, self.instance, ["login", "name", "email"])
 
 
+class ConfirmPasswordForm(forms.Form):
+    """Asks nothing of someone who has no password."""
+
+    password = forms.CharField(
+        label=_("Your password"), strip=False, widget=forms.PasswordInput({"autocomplete": "current-password"})
+    )
+
+    def __init__(self, person: Person, data: Any) -> None:
+        super().__init__(data)
+        self.person = person
+        if not person.has_password:
+            del self.fields["password"]
+
+    def clean_password(self) -> None:
+        if not self.person.check_password(self.cleaned_data["password"]):
+            raise forms.ValidationError(_("That is not your password."))
+
+
 class NewPasswordForm(SetPasswordForm):
     def store(self) -> bool:
         return _store(self, self.save(commit=False), ["password"])

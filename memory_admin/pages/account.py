@@ -17,6 +17,7 @@ from companions.conversations.cast import open_companions
 from companions.errors import Invalid
 from memory_admin.actions.organizations import holds_every_platform_admin, is_last_admin
 from memory_admin.actions.people import change_settings, delete_person, issue_personal_key
+from memory_admin.actions.sign_on.accounts import is_linked, may_unlink, provider_of
 from memory_admin.pages.guessing import count_confirmation
 from memory_admin.pages.panels import render_panel
 from memory_admin.pages.posting import allow_get_or_post, posted, refusal_status
@@ -38,11 +39,17 @@ def account(request: PersonRequest) -> HttpResponse:
 
 def _page(request: PersonRequest, *, refused: bool = False, **context: Any) -> HttpResponse:
     person = request.user
-    shown = {
+    shown: dict[str, Any] = {
         "form": LocaleForm(initial={"timezone": person.timezone, "language": person.language}),
         "keys": person.keys.filter(revoked_at=None).order_by("-pk"),
         "companions": open_companions(person),
     }
+    if provider := provider_of(person.organization_id):
+        shown |= {
+            "provider": provider,
+            "linked": is_linked(person, provider),
+            "may_unlink": may_unlink(person, provider),
+        }
     status = refusal_status(request) if refused else 200
     return render(request, "pages/account/index.html", shown | context, status=status)
 

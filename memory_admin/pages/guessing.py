@@ -9,8 +9,12 @@ from companions.errors import TooMany
 attempts = Buckets()
 
 
-def count_sign_in(login: str, address: str) -> None:
+def count_address(address: str) -> None:
     _count(f"address:{address}", burst=60, a_minute=30)
+
+
+def count_sign_in(login: str, address: str) -> None:
+    count_address(address)
     _count(f"login:{Person.normalize_username(login).strip().lower()}")
 
 

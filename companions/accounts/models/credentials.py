@@ -3,6 +3,7 @@
 from django.contrib.sessions.base_session import AbstractBaseSession
 from django.db import models
 from django.db.models import Q
+from django.urls import reverse
 from django.utils import timezone as clock
 from django.utils.translation import gettext_lazy as _
 
@@ -103,6 +104,10 @@ class Provider(models.Model):
     # Whoever the provider vouches for gets an account, with no group and no invitation.
     anyone = models.BooleanField(default=False)
     required = models.BooleanField(default=False)
+
+    @property
+    def sign_in_path(self) -> str:
+        return reverse("sign-on", query={"organization": self.organization.slug})
 
 
 class Identity(models.Model):

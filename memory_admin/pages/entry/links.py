@@ -3,10 +3,10 @@
 from datetime import timedelta
 from typing import Any
 
-from django.contrib import auth
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from companions.accounts.forms import LOGIN_TAKEN, JoinForm, SetupForm, choose_password_form
@@ -15,6 +15,8 @@ from companions.accounts.links import find_link, use_up
 from companions.accounts.models import Link, Person
 from companions.errors import Invalid, NotFound
 from memory_admin.actions.organizations import accept_invitation, set_up_server
+from memory_admin.actions.sign_on.accounts import provider_of
+from memory_admin.pages.entry.admitting import admit, send_to_provider, start_session
 from memory_admin.pages.posting import allow_get_or_post, posted
 
 OWN_PAGES_SESSION = timedelta(hours=1)
@@ -26,19 +28,21 @@ def follow_link(request: HttpRequest, token: str) -> HttpResponse:
     link = find_link(token)
     if link is None:
         raise NotFound(_("This link has expired, or has been used already."))
-    form = _form_for(link, posted(request))
+    provider = provider_of(link.organization_id) if link.purpose == Link.Purpose.INVITATION else None
+    if provider and request.method == "POST" and (provider.required or "sso" in request.POST):
+        return send_to_provider(request, provider, next=reverse("home"), invitation=link.pk)
+    form = None if provider and provider.required else _form_for(link, posted(request))
     if request.method != "POST" or (form and not form.is_valid()):
-        return render(request, "pages/entry/link.html", {"link": link, "form": form})
+        return render(request, "pages/entry/link.html", {"link": link, "form": form, "provider": provider})
 
     with transaction.atomic():
         use_up(link)
         person = _person_for(link, form)
-    request.session.flush()
-    auth.login(request, person)
-    if link.purpose in (Link.Purpose.OWN_PAGES, Link.Purpose.MEMORY_PAGE):
-        request.session[OWN_PAGES_ONLY] = True
-        request.session[MEMORY_PAGE_ONLY] = link.purpose == Link.Purpose.MEMORY_PAGE
-        request.session.set_expiry(OWN_PAGES_SESSION)
+    if link.purpose not in (Link.Purpose.OWN_PAGES, Link.Purpose.MEMORY_PAGE):
+        return admit(request, person, reverse("home"))
+    start_session(request, person, lasting=OWN_PAGES_SESSION)
+    request.session[OWN_PAGES_ONLY] = True
+    request.session[MEMORY_PAGE_ONLY] = link.purpose == Link.Purpose.MEMORY_PAGE
     return redirect("home")
 
 

@@ -10,6 +10,8 @@ from django.views.decorators.http import require_safe
 
 from companions.accounts.forms import SignInForm
 from companions.accounts.guards import PersonRequest, own_pages_only, signed_in
+from companions.accounts.models import Provider
+from memory_admin.pages.entry.admitting import admit
 from memory_admin.pages.guessing import count_sign_in, forget_sign_ins
 
 
@@ -24,7 +26,9 @@ class SignIn(auth_views.LoginView):
     form_class = SignInForm
 
     def get_context_data(self, **given: Any) -> dict[str, Any]:
-        return super().get_context_data(**given, sends_mail=bool(settings.EMAIL_URL))
+        # Two are enough to know that there are several.
+        providers = list(Provider.objects.select_related("organization")[:2])
+        return super().get_context_data(**given, providers=providers, sends_mail=bool(settings.EMAIL_URL))
 
     def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         count_sign_in(request.POST.get("username", ""), request.META.get("REMOTE_ADDR", ""))
@@ -32,5 +36,4 @@ class SignIn(auth_views.LoginView):
 
     def form_valid(self, form: Any) -> HttpResponse:
         forget_sign_ins(form.get_user())
-        self.request.session.flush()
-        return super().form_valid(form)
+        return admit(self.request, form.get_user(), self.get_success_url())
