@@ -8,12 +8,12 @@ from django.db import IntegrityError, transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from companions.accounts.models import AccessEntry, ApiKey, Person, Provider
+from companions.accounts.models import AccessEntry, ApiKey, Person, Provider, Webhook
 from companions.errors import NotFound
 
 Action, Kind = AccessEntry.Action, AccessEntry.ActorKind
 # None is the operator, on the command line.
-Actor = Person | ApiKey | Provider | None
+Actor = Person | ApiKey | Provider | Webhook | None
 # Screens poll and host apps ask again, so repeats within this time are one entry.
 VISIT = timedelta(minutes=10)
 
@@ -64,4 +64,6 @@ def _actor_fields(by: Actor) -> dict[str, Any]:
         kind, person_id, key_id = (Kind.PERSON, by.person_id, None) if by.person_id else (Kind.KEY, None, by.pk)
     elif isinstance(by, Provider):
         kind = Kind.PROVIDER
+    elif isinstance(by, Webhook):
+        kind = Kind.RECEIVER
     return {"actor_kind": kind, "actor_id": person_id, "actor_key_id": key_id}

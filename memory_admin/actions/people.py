@@ -31,7 +31,7 @@ def issue_personal_key(
 ) -> tuple[ApiKey, str]:
     with locked(person):
         slug = find_companion(person, companion).slug if companion else ""
-        return keys.issue_key(person.organization, person=person, companion_slug=slug, name=name)
+        return keys.issue_key(person.organization, person=person, companion_slug=slug, name=name, by=by)
 
 
 def issue_host_link(person: Person, *, memory_page_only: bool, by: ApiKey) -> tuple[Link, str]:

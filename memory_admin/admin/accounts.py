@@ -231,5 +231,5 @@ class KeyAdmin(StaffAdmin):
     def revoke(self, request: Any, selected: QuerySet[ApiKey]) -> None:
         for key in selected.filter(revoked_at=None):
             self.log_change(request, key, str(_("Key revoked.")))
-        count = keys.revoke(selected)
+        count = keys.revoke(selected, by=request.user)
         messages.success(request, _("Keys revoked: %(count)s.") % {"count": count})

@@ -32,6 +32,7 @@ class AccessEntry(models.Model):
         KEY = "key", _("Organization key")
         OPERATOR = "operator", _("The operator")
         PROVIDER = "provider", _("Single sign-on")
+        RECEIVER = "receiver", _("The webhook's receiver")
 
     organization = models.ForeignKey(Organization, models.CASCADE, related_name="access_log", db_index=False)
     at = models.DateTimeField(default=timezone.now)

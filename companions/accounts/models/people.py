@@ -44,7 +44,6 @@ class Organization(models.Model):
     slug = models.SlugField(_("slug"), max_length=64, unique=True)
     name = models.CharField(_("name"), max_length=200)
     promotable = models.JSONField(default=default_promotable)
-    offers_psychologists = models.BooleanField(default=True)
     created_at = models.DateTimeField(_("created"), default=clock.now, editable=False)
 
     class Meta:

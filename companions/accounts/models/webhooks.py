@@ -1,6 +1,7 @@
 """Where an organization wants to hear of changes, and each message on its way there."""
 
 import uuid
+from datetime import datetime
 
 from django.db import models
 from django.db.models import Q
@@ -22,6 +23,8 @@ class Webhook(models.Model):
     url = models.CharField(max_length=2000)
     # Kept as it is, since signing needs it.
     secret = models.CharField(max_length=64)
+    old_secret = models.CharField(max_length=64, blank=True)
+    old_secret_until = models.DateTimeField(null=True)
     events = models.JSONField(default=list)
     active = models.BooleanField(default=True)
     created_at = models.DateTimeField(default=timezone.now)
@@ -30,6 +33,11 @@ class Webhook(models.Model):
 
     def __str__(self) -> str:
         return f"webhook {self.pk}"
+
+    @property
+    def secrets(self) -> list[str]:
+        overlapping = self.old_secret_until and self.old_secret_until > timezone.now()
+        return [self.secret, self.old_secret] if overlapping else [self.secret]
 
 
 class Delivery(models.Model):
@@ -70,3 +78,11 @@ class Delivery(models.Model):
     @property
     def message_id(self) -> str:
         return f"msg_{self.uid.hex}"
+
+    @property
+    def next_attempt_at(self) -> datetime | None:
+        return self.due_at if self.state == self.State.PENDING else None
+
+    @property
+    def is_due(self) -> bool:
+        return self.state == self.State.PENDING and self.due_at <= timezone.now()

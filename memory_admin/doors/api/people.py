@@ -143,6 +143,6 @@ def create_key(request: Request, user: str, body: KeyIn) -> dict[str, Any]:
 
 @router.delete(f"{USER}/keys/{{key}}", response={204: None})
 def revoke_key(request: Request, user: str, key: int) -> Status[None]:
-    if not keys.revoke(request.auth.owner(user).keys.filter(pk=key)):
+    if not keys.revoke(request.auth.owner(user).keys.filter(pk=key), by=request.auth.key):
         raise NotFound("No such key.")
     return Status(204, None)

@@ -7,13 +7,15 @@ from django.test import Client
 from django.utils import timezone
 
 from collective.models import OrganizationRollup
-from companions.accounts.models import Organization, Person, Role
+from companions.accounts.models import Link, Organization, Person, Role
 from companions.conversations.models import Companion, Message
 from memory_admin.actions.organizations import invite
 from memory_admin.admin import site
 from memory_admin.queue.models import Job
 from tests.people import settle
+from tests.screens import signed_in_as, text_of
 
+ADMIN = Role.ORGANIZATION_ADMIN
 COLLECTIVE = ["collective/fact", "collective/pass", "collective/traceentry"]
 
 
@@ -194,3 +196,107 @@ def test_staff_cannot_erase_someone_who_outranks_them(staff, stranger):
         bulk = {"action": "delete_selected", "_selected_action": [row.pk], "post": "yes"}
         assert staff.post(f"/admin/{page}/", bulk).status_code == 403
     assert Person.objects.filter(pk=stranger.pk).exists()
+
+
+@pytest.mark.parametrize("role", [Role.MEMBER, Role.ORGANIZATION_ADMIN])
+def test_staff_make_no_admin_where_they_are_none_themselves(teammate, owner, stranger, role):
+    Person.objects.filter(pk=teammate.pk).update(role=role)
+    staff = as_staff(teammate)
+    others = stranger.organization if role == Role.ORGANIZATION_ADMIN else owner.organization
+    accomplice = others.people.create(user_id="accomplice")
+    dormant = others.people.create(user_id="dormant", role=Role.ORGANIZATION_ADMIN, is_active=False)
+    for organization in {others, stranger.organization}:
+        page = staff.post("/admin/accounts/invitation/add/", {"organization": organization.pk, "role": ADMIN})
+        assert "role" in page.context["adminform"].form.errors
+    for person in (accomplice, dormant):
+        staff.post(f"/admin/accounts/person/{person.pk}/change/", {"role": ADMIN, "is_active": "on"})
+    assert not Link.objects.exists() and not others.people.filter(role=ADMIN, is_active=True).exists()
+
+
+def test_a_platform_admin_who_invites_themselves_elsewhere_shows_in_that_organizations_log(stranger, admin):
+    operator = as_staff(stranger)
+    page = operator.post("/admin/accounts/invitation/add/", {"organization": admin.organization_id, "role": ADMIN})
+    assert "stranger" in operator.get("/admin/accounts/invitation/").context["cl"].result_list[0].maker_label
+    joining = {"login": "visitor", "password1": "a long passphrase", "password2": "a long passphrase"}
+    Client().post(urlsplit(page.context["address"]).path, joining)
+    log = text_of(signed_in_as(admin).get("/organization/access-log/"))
+    assert "Let someone join · visitor" in log
+    assert log.count("By: stranger (u-stranger) Staff, from another organization · Organization admin") == 2
+
+
+def as_left_open(staff, address):
+    """What a browser would send from that page, as a function of what is then edited."""
+    form = staff.get(address).context["adminform"].form
+    shown = {name: form[name].value() for name in form.fields}
+    data = {name: value for name, value in shown.items() if value is not False}
+    data |= {f"initial-{name}": value for name, value in shown.items() if f'name="initial-{name}"' in str(form[name])}
+    return lambda **edits: staff.post(address, {name: v for name, v in (data | edits).items() if v is not None})
+
+
+def test_a_form_that_was_left_open_writes_only_what_was_edited_in_it(stranger, admin):
+    staff, organization = as_staff(stranger), admin.organization
+    lena = organization.companions.get(slug="lena")
+    Companion.objects.filter(pk=lena.pk).update(persona="Warm.\nBrief.")
+    Person.objects.filter(pk=admin.pk).update(is_staff=True)
+    save_person = as_left_open(staff, f"/admin/accounts/person/{admin.pk}/change/")
+    save_organization = as_left_open(staff, f"/admin/accounts/organization/{organization.pk}/change/")
+    save_companion = as_left_open(staff, f"/admin/conversations/companion/{lena.pk}/change/")
+    Person.objects.filter(pk=admin.pk).update(role=Role.MEMBER, is_staff=False)
+    Organization.objects.filter(pk=organization.pk).update(promotable=["style"])
+    Companion.objects.filter(pk=lena.pk).update(retired=True, persona="Curt.")
+    save_person(is_active=None)
+    save_organization(name="Renamed")
+    save_companion(name="Helena")
+    for row in (admin, organization, lena):
+        row.refresh_from_db()
+    assert (admin.role, admin.is_staff, admin.is_active) == (Role.MEMBER, False, False)
+    assert (organization.name, organization.promotable) == ("Renamed", ["style"])
+    assert (lena.name, lena.retired, lena.persona) == ("Helena", True, "Curt.")
+
+
+def test_every_way_of_deleting_the_last_platform_admin_warns_of_it(stranger, admin):
+    staff = as_staff(stranger)
+
+    def warnings():
+        pages = [
+            staff.get(f"/admin/accounts/person/{stranger.pk}/delete/"),
+            staff.get(f"/admin/accounts/organization/{stranger.organization_id}/delete/"),
+            act(staff, "accounts/person", "delete_selected", [stranger]),
+            staff.get("/settings/account/delete/"),
+        ]
+        return ["without a platform admin" in page.text for page in pages]
+
+    assert warnings() == [True] * 4
+    Person.objects.filter(pk=admin.pk).update(role=Role.PLATFORM_ADMIN)
+    assert warnings() == [False] * 4
+    assert "without a platform admin" in act(staff, "accounts/person", "delete_selected", [stranger, admin]).text
+
+
+def test_people_are_found_whatever_the_accents_case_and_order_and_an_exact_id_comes_first(staff, organization):
+    bob = organization.people.create(user_id="42", name="Bob", email="Bob@Example.org")
+    bob.name = "Bob Émile Álvarez"
+    bob.save(update_fields=["name"])
+    later = organization.people.create(user_id="420")
+
+    def found(query):
+        return list(staff.get("/admin/accounts/person/", {"q": query}).context["cl"].result_list)
+
+    for query in ("émile", "EMILE", "alvarez", "Bob Álvarez", "Álvarez, Bob", "e\u0301mile", "bob@example.org"):
+        assert found(query) == [bob], query
+    assert found("42") == [bob, later] and found("Bob Zola") == found("%") == []
+    assert staff.get("/admin/accounts/person/", {"q": "\x00"}).status_code == 422
+
+
+def test_a_person_is_titled_by_name_also_when_deleting(staff, owner):
+    for page in ("change", "delete"):
+        assert "Olivia Owner (u-owner)" in text_of(staff.get(f"/admin/accounts/person/{owner.pk}/{page}/"))
+
+
+def test_every_filter_that_a_list_offers_works(staff, stranger):
+    invite(stranger.organization, Role.MEMBER)
+    for model in site._registry:
+        base = f"/admin/{model._meta.app_label}/{model._meta.model_name}/"
+        listing = staff.get(base).context["cl"]
+        for spec in listing.filter_specs:
+            *_, last = spec.choices(listing)
+            assert staff.get(base + last["query_string"]).status_code == 200, (base, last)

@@ -1,8 +1,12 @@
+import email.policy
 import re
 import threading
 from io import StringIO
 
+import environ
 import pytest
+from aiosmtpd.controller import Controller
+from aiosmtpd.smtp import AuthResult
 from django.core import mail
 from django.core.management import CommandError, call_command
 from django.test import Client
@@ -11,6 +15,7 @@ from django.urls import reverse
 from companions.accounts.models import Person
 from tests.people import Api
 from tests.screens import text_of
+from tests.services import free_port
 
 FORM = "/forgotten-password/"
 CHOSEN = {"new_password1": "a new long password", "new_password2": "a new long password"}
@@ -108,3 +113,37 @@ def test_createkey_prints_a_working_organization_key(owner):
 def test_the_commands_name_what_is_wrong(db, arguments, message):
     with pytest.raises(CommandError, match=message):
         call_command(*arguments)
+
+
+def test_a_password_is_reset_through_a_real_mail_server(client, with_mail, settings, owner):
+    class Mailbox:
+        async def handle_DATA(self, server, session, envelope):
+            self.envelope = envelope
+            return "250 OK"
+
+    def knows(server, session, envelope, mechanism, given):
+        return AuthResult(success=(given.login, given.password) == (b"mailer", b"p@ss word"))
+
+    server = Controller(
+        mailbox := Mailbox(),
+        hostname="127.0.0.1",
+        port=free_port(),
+        server_hostname="localhost",
+        authenticator=knows,
+        auth_require_tls=False,
+    )
+    settings.EMAIL_URL = f"smtp://mailer:p%40ss%20word@127.0.0.1:{server.port}"
+    for name, value in environ.Env.email_url_config(settings.EMAIL_URL).items():
+        setattr(settings, name, value)
+    Person.objects.filter(pk=owner.pk).update(language="fr")
+    server.start()
+    try:
+        ask("olivia@example.org")
+    finally:
+        server.stop()
+
+    assert (mailbox.envelope.mail_from, mailbox.envelope.rcpt_tos) == ("memory-admin@localhost", ["Olivia@example.org"])
+    message = email.message_from_bytes(mailbox.envelope.content, policy=email.policy.default)
+    assert "mot de passe" in message["Subject"]
+    client.post(re.search(r"http://\S+", message.get_content())[0], CHOSEN)
+    assert Client().login(username="owner", password=CHOSEN["new_password1"])
