@@ -36,6 +36,17 @@ class Lexicon:
     first_person: str = ""
     """Words by which a query is about the one who asks."""
 
+    second_person: str = ""
+
+    asked_as: list[str] = field(default_factory=list)
+    """What stands for a name, and for its possessive, so that a question about someone reads like their own words."""
+
+    greetings: str = ""
+    """Words after which a name is that of the one spoken to."""
+
+    kinds: dict[str, str] = field(default_factory=dict)
+    """For a section of concepts.txt, the words with which a query asks for anything in it."""
+
     you_said: str = NEVER
     """A pattern for a query about what the companion said."""
 
