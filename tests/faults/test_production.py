@@ -1,52 +1,26 @@
 """Faults on real PostgreSQL, Redis and Celery processes. Each run must end as the calm one does."""
 
 import json
-import os
 import signal
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from contextlib import contextmanager
 
 import psycopg
 import pytest
 from redis import Redis as RedisClient
 
+from tests.faults.cluster import Cluster
 from tests.faults.workload import FORGOTTEN, SCRIPT, Workload
 from tests.people import day
-from tests.services import Postgres, Redis, Server, eventually
+from tests.services import eventually
 
 
-class Cluster:
-    """A web process, a worker with four processes and two beats. Every task is delivered twice throughout."""
+class Sabotaged(Cluster):
+    """With four worker processes and two beats. Every task is delivered twice throughout."""
 
     def __init__(self, folder):
-        self.postgres, self.redis = Postgres(), Redis()
-        self.database = self.postgres.new_database()
-        pace = {"MEMORY_ADMIN_LEASE_SECONDS": "3", "MEMORY_ADMIN_SWEEP_SECONDS": "1"}
-        self.server = Server(folder, "--no-worker", DATABASE_URL=self.database, REDIS_URL=self.redis.url, **pace)
-        self.beats = [self._celery("beat", f"--schedule={folder}/beat{n}") for n in (1, 2)]
-        self.start_worker()
+        super().__init__(folder, "--concurrency=4", "--include=tests.faults.sabotage", beats=2)
         self.api = self.server.new_organization()
-
-    def _celery(self, *arguments):
-        with self.server.log.open("ab") as log:
-            return subprocess.Popen(
-                [sys.executable, "-m", "celery", "--quiet", "--app", "memory_admin.celery", *arguments],
-                env=self.server.environment,
-                cwd=Path(__file__).parents[2],
-                stdout=log,
-                stderr=log,
-                start_new_session=True,
-            )
-
-    def start_worker(self):
-        self.worker = self._celery("worker", "--concurrency=4", "--without-mingle", "--include=tests.faults.sabotage")
-
-    def kill_worker(self):
-        os.killpg(self.worker.pid, signal.SIGKILL)
-        self.worker.wait()
 
     def value(self, query):
         with psycopg.connect(self.database) as connection:
@@ -63,29 +37,20 @@ class Cluster:
             connection.execute(f"LOCK TABLE {table} IN SHARE MODE")
             yield lambda: eventually(lambda: self.value(waiting), what=f"a write to {table}")
 
-    def close(self):
-        for process in (self.worker, *self.beats, self.server.process):
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
-        self.redis.stop()
-        self.postgres.close()
-
 
 @pytest.fixture(scope="module")
-def cluster(tmp_path_factory, encoder):
-    running = Cluster(tmp_path_factory.mktemp("cluster"))
-    yield running
-    running.close()
+def cluster(tmp_path_factory):
+    with Sabotaged(tmp_path_factory.mktemp("cluster")) as running:
+        yield running
     assert not any(word in running.server.log.read_text() for word in ("Lisbon", "beekeeper", "Poisonville"))
 
 
 @pytest.fixture(scope="module")
-def calm(tmp_path_factory, encoder):
+def calm(embedded):
     """The end state of the same workload on SQLite, with nothing going wrong."""
-    with Server(tmp_path_factory.mktemp("calm")) as server:
-        workload = Workload(server.new_organization(), "calm")
-        workload.write()
-        states = workload.end_state()
+    workload = Workload(embedded.new_organization("calm"), "calm")
+    workload.write()
+    states = workload.end_state()
     assert len(states[0]["lines"]) == len(SCRIPT) + 1 and len(states[0]["facts"]) == 3
     assert FORGOTTEN.rstrip(".") not in str(states)
     return states

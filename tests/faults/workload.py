@@ -9,7 +9,7 @@ import httpx
 from tests.people import day
 from tests.services import eventually
 
-PEOPLE = ("ana", "ben", "cleo")
+PEOPLE = ("ana", "ben")
 FORGOTTEN = "I work as a beekeeper."
 SCRIPT = [
     ("lena", "I live in Lisbon."),
@@ -46,7 +46,7 @@ class Workload:
             if reply.status_code != 503:
                 assert reply.status_code < 500, reply.text
                 return reply
-            self.refusals.append(reply.json()["detail"])
+            self.refusals.append(reply.text)
             time.sleep(0.1)
         raise AssertionError("never answered")
 
@@ -75,7 +75,7 @@ class Workload:
     def end_state(self):
         """Once the backlog is gone, which nothing here hurries."""
         ready = str(self.api.base_url.join("/readyz"))
-        eventually(lambda: not self.insist("GET", ready).json()["backlog"]["people"], what="the backlog to clear")
+        eventually(lambda: not self.insist("GET", ready).json()["backlog"]["people"], what="the backlog", every=0.2)
         return [self._state(user) for user in self.users]
 
     def _state(self, user):

@@ -9,7 +9,8 @@ import subprocess
 import httpx
 import pytest
 
-from tests.services import COMMAND, Server, eventually, product_environment
+from tests.faults.forking import ForkedServer
+from tests.services import COMMAND, Server, binary, eventually, product_environment
 
 
 def say(api, user, companion, text, **query):
@@ -17,38 +18,83 @@ def say(api, user, companion, text, **query):
     return api.post(f"/users/{user}/messages", json=body, params=query).raise_for_status()
 
 
-def main_job(api):
-    say(api, "ana", "lena", "I live in Lisbon.", wait=True)
-    say(api, "ana", "marcus", "Vivo en Lisboa.")
-    [fact] = eventually(lambda: api.get("/users/ana/collective").json()["facts"], what="a worker to promote the fact")
+def main_job(api, user):
+    say(api, user, "lena", "I live in Lisbon.", wait=True)
+    say(api, user, "marcus", "Vivo en Lisboa.")
+    [fact] = eventually(
+        lambda: api.get(f"/users/{user}/collective").json()["facts"], what="a worker to promote the fact"
+    )
     assert fact["agents"] == ["lena", "marcus"]
     turn = {"companion": "desk", "conversation": "c", "text": "Where do I live?"}
-    assert "Lisbon" in api.post("/users/ana/context", json=turn).json()["prompt"]
-    [memory] = api.get("/users/ana/memories").json()["items"]
-    api.delete(f"/users/ana/memories/{memory['id']}").raise_for_status()
-    assert "Lisb" not in api.post("/users/ana/context", json=turn).json()["prompt"]
-    eventually(lambda: api.get("/trace", params={"event": "invalidated"}).json()["items"], what="the deep pass")
+    assert "Lisbon" in api.post(f"/users/{user}/context", json=turn).json()["prompt"]
+    [memory] = api.get(f"/users/{user}/memories").json()["items"]
+    api.delete(f"/users/{user}/memories/{memory['id']}").raise_for_status()
+    assert "Lisb" not in api.post(f"/users/{user}/context", json=turn).json()["prompt"]
+    eventually(
+        lambda: api.get("/trace", params={"event": "invalidated", "user": user}).json()["items"], what="the deep pass"
+    )
 
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory, encoder):
-    with Server(tmp_path_factory.mktemp("embedded")) as running:
+    with Server(tmp_path_factory.mktemp("embedded"), first_start=True) as running:
         yield running
 
 
-def test_the_main_job_in_the_embedded_mode(server):
-    main_job(server.new_organization())
+@pytest.fixture(scope="module")
+def api(server):
+    return server.new_organization()
+
+
+def test_the_main_job_in_the_embedded_mode(server, api):
+    main_job(api, "ana")
     assert "Lisb" not in server.log.read_text()
 
 
-def test_the_main_job_through_redis_and_a_celery_worker(tmp_path, postgres, redis, encoder):
+def everything(api):
+    export = {name: part for name, part in api.get("/users/eva/export").json().items() if name != "exported_at"}
+    found = api.get("/users/eva/search", params={"q": "¿dónde vivo? Lisboa"}).json()
+    return export, found, api.get("/trace").json()
+
+
+def test_a_backup_restores_and_moves_to_postgresql_where_the_main_job_runs_through_celery_and_pgbouncer(
+    server, api, tmp_path, postgres, redis
+):
+    """With the commands that the manual gives."""
+
+    def run(*command, **settings):
+        environment = product_environment(tmp_path / "data", **settings)
+        return subprocess.run(command, env=environment, capture_output=True, text=True)
+
+    say(api, "eva", "lena", "I live in Lisbon. I love jazz.", wait=True)
+    say(api, "eva", "marcus", "Vivo en Lisboa.", wait=True)
+    key, before = api.headers["Authorization"].split()[1], everything(api)
+    assert before[1]["items"] and before[2]["items"]
+    (tmp_path / "data").mkdir()
+    server.run("backup", str(backup := tmp_path / "data" / "memory.sqlite3"))
+    restored = json.loads(run(COMMAND, "export", "--org", "acme", "--user", "eva").stdout)
+    assert restored.pop("exported_at") and restored == before[0]
+
+    first, second, dump = postgres.new_database(), postgres.new_database(), tmp_path / "memory.dump"
+    with postgres.pooled(first) as pooled:
+        run(COMMAND, "copydb", backup, DATABASE_URL=pooled).check_returncode()
+    assert "in use already" in run(COMMAND, "copydb", backup, DATABASE_URL=first).stderr
+    run(binary("pg_dump"), "--format=custom", f"--file={dump}", first).check_returncode()
+    run(binary("pg_restore"), "--no-owner", f"--dbname={second}", dump).check_returncode()
+
     # With no sweep to fall back on, only wake-ups through the broker can get the work done.
-    settings = {"DATABASE_URL": postgres.new_database(), "REDIS_URL": redis.url, "MEMORY_ADMIN_SWEEP_SECONDS": "3600"}
-    with Server(tmp_path, "--concurrency", "1", **settings) as production:
-        api = production.new_organization()
+    settings = {"REDIS_URL": redis.url, "MEMORY_ADMIN_SWEEP_SECONDS": "3600"}
+    with (
+        postgres.pooled(second) as pooled,
+        Server(tmp_path, "--concurrency", "1", DATABASE_URL=pooled, **settings) as production,
+    ):
         # A worker that dies is started again, or the job below would never be done.
         subprocess.run(["pkill", "-9", "--session", str(production.process.pid), "-f", "celery.* worker"], check=True)
-        main_job(api)
+        moved = production.api(key)
+        assert everything(moved) == before
+        say(moved, "eva", "marcus", "I love jazz.", wait=True)
+        assert len(moved.get("/users/eva/collective").json()["facts"]) == 2
+        main_job(moved, "ben")
         production.process.terminate()
         assert production.process.wait() == 0
         assert not subprocess.run(["pgrep", "--session", str(production.process.pid)], capture_output=True).stdout
@@ -90,19 +136,18 @@ def test_the_api_page_loads_nothing_from_elsewhere(server, page):
     assert all(url.startswith((server.url, "data:")) for url in requested)
 
 
-def test_ids_may_hold_slashes_percent_signs_and_accents(server):
-    api = server.new_organization("ids")
+def test_ids_may_hold_slashes_percent_signs_and_accents(api):
     say(api, "auth0%2Fé%252F", "lena", "Hello")
-    assert [person["id"] for person in api.get("/users").json()["items"]] == ["auth0/é%2F"]
+    assert "auth0/é%2F" in [person["id"] for person in api.get("/users").json()["items"]]
 
 
-def test_a_body_of_unknown_length_is_read(server):
+def test_a_body_of_unknown_length_is_read(api):
     body = json.dumps({"timezone": "Europe/Paris"}).encode()
-    assert server.new_organization("chunks").put("/users/a", content=iter([body])).json()["timezone"] == "Europe/Paris"
+    assert api.put("/users/a", content=iter([body])).json()["timezone"] == "Europe/Paris"
 
 
-def test_the_demo_goes_through_the_pipeline_and_prints_two_links(tmp_path, encoder):
-    with Server(tmp_path, "--demo") as demo, httpx.Client(follow_redirects=True, trust_env=False) as browser:
+def test_the_demo_goes_through_the_pipeline_and_prints_two_links(tmp_path):
+    with ForkedServer(tmp_path, "--demo") as demo, httpx.Client(follow_redirects=True, trust_env=False) as browser:
         admin, member = re.findall(r"http://\S+/link/\S+", demo.log.read_text())
         for link, landing in ((member, "glasgow"), (admin, "u-4821")):
             browser.get(link)

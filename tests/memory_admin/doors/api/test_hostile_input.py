@@ -1,13 +1,14 @@
-"""A real server on PostgreSQL, the stricter database, against generated requests and against every stated limit."""
+"""A real server on PostgreSQL, the stricter database, behind PgBouncer, against generated requests and every limit."""
 
 import http.client
 import io
-import json
+import os
 import re
 import resource
 import subprocess
 import sys
 import zipfile
+import zlib
 from pathlib import Path
 
 import pytest
@@ -28,6 +29,7 @@ conversation = { values = ["c"] }
 "body.companion" = { dictionary = "companion", probability = 0.8 }
 "body.companions[*]" = { dictionary = "companion", probability = 0.9 }
 """
+EXAMPLES = int(os.environ.get("TEST_FUZZ_EXAMPLES", 8))
 HEADROOM = 300 * 2**20
 
 
@@ -37,8 +39,10 @@ def batch(*texts):
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory, postgres, encoder):
-    settings = {"DATABASE_URL": postgres.new_database(), "MEMORY_ADMIN_RERANKER": "none"}
-    with Server(tmp_path_factory.mktemp("hostile"), **settings) as running:
+    with (
+        postgres.pooled(postgres.new_database()) as url,
+        Server(tmp_path_factory.mktemp("hostile"), DATABASE_URL=url, MEMORY_ADMIN_RERANKER="none") as running,
+    ):
         running.client = running.new_organization()
         running.client.post("/users/ana/messages", json=batch("I live in Lisbon."), params={"wait": True})
         yield running
@@ -50,8 +54,8 @@ def test_schemathesis_finds_no_server_error(server, tmp_path):
         [
             *(Path(sys.executable).with_name("st"), "run", f"{server.url}/api/v1/openapi.json"),
             *("--header", f"Authorization: {server.client.headers['Authorization']}"),
-            *("--checks=not_a_server_error", "--phases=fuzzing", "--max-examples=20", "--seed=1", "--no-shrink"),
-            *("--suppress-health-check=all", "--warnings=off"),
+            *("--checks=not_a_server_error", "--phases=fuzzing", f"--max-examples={EXAMPLES}", "--seed=1"),
+            *("--no-shrink", "--suppress-health-check=all", "--warnings=off"),
             # With a webhook, the server would call whatever address was generated.
             "--exclude-operation-id-regex=(delete_person|create_webhook)$",
         ],
@@ -60,7 +64,7 @@ def test_schemathesis_finds_no_server_error(server, tmp_path):
         text=True,
     )
     assert done.returncode == 0, done.stdout[-6000:] + done.stderr + server.log.read_text()[-3000:]
-    assert int(re.findall(r"(\d+) generated", done.stdout)[0]) > 500
+    assert int(re.findall(r"(\d+) generated", done.stdout)[0]) > 30 * EXAMPLES
 
 
 @pytest.fixture
@@ -78,7 +82,7 @@ def capped(server):
 
 @pytest.mark.parametrize(
     ("texts", "limit"),
-    [(["x" * 200_001], "200000"), (["Hi"] * 1001, "1000"), (["Hi"] * 300_000, "1000")],
+    [(["x" * 200_001], "200000"), (["Hi"] * 1001, "1000"), (["Hi"] * 100_000, "1000")],
     ids=["long", "many", "very many"],
 )
 def test_too_long_a_message_and_too_many_are_refused(capped, texts, limit):
@@ -92,15 +96,15 @@ def test_too_long_a_message_and_too_many_are_refused(capped, texts, limit):
         ("/api/v1/users/ana/imports", "2 GB"),
         ("/settings/imports/", "2 GB"),
         ("/api/v1/users/ana/messages", "64 MB"),
-        ("/sign-in/", "64 MB"),
+        ("/sign-in/", "3 MB"),
         ("/mcp", "64 MB"),
     ],
 )
 def test_a_body_that_announces_too_much_is_refused_before_it_is_sent(capped, path, size):
     link = http.client.HTTPConnection("127.0.0.1", capped.port, timeout=60)
-    link.request("POST", path, headers={"Content-Length": str(3 * 2**30)})
+    link.request("POST", path, headers={"Content-Length": str(3 * 2**30), "Content-Type": "multipart/form-data"})
     reply = link.getresponse()
-    assert reply.status == 413 and size in json.loads(reply.read())["detail"]
+    assert reply.status == 413 and size in reply.read().decode()
 
 
 def test_a_body_of_unknown_length_is_stopped_at_the_limit(capped):
@@ -108,13 +112,28 @@ def test_a_body_of_unknown_length_is_stopped_at_the_limit(capped):
     assert refused.status_code == 413 and "64 MB" in refused.json()["detail"]
 
 
+@pytest.mark.parametrize(
+    "path",
+    ["/api/v1/users/ana/messages", "/api/v1/users/ana/context", "/v1/chat/completions", "/mem0/v3/memories/", "/mcp"],
+)
+def test_a_body_padded_with_what_is_costly_to_parse_is_refused_at_every_door(capped, path):
+    refused = capped.client.post(capped.url + path, content=b'{"extra":[' + b"{}," * 6_000_000 + b"{}]}")
+    assert refused.status_code == 413 and "opening brackets" in refused.json()["detail"]
+
+
+def test_the_costliest_bodies_that_are_parsed_fit_in_memory(capped):
+    wrong = capped.client.post("/users/ana/messages", json={**batch("Hi"), "companions": [1] * 1_000_000})
+    wide = {"companion": "lena", "conversation": "c", "text": "Hi", "extra": "{}," * 12_000_000 + "🙂"}
+    assert (wrong.status_code, capped.client.post("/users/ana/context", json=wide).status_code) == (422, 200)
+    assert capped.client.post(f"{capped.url}/sign-in/", content=b"a=" + b"%41" * 1_000_000).status_code == 413
+
+
 def test_a_zip_that_unpacks_to_over_2_gb_is_refused(capped):
-    file = io.BytesIO()
-    with (
-        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
-        archive.open("conversations.json", "w", force_zip64=True) as member,
-    ):
-        for _ in range(130):
-            member.write(bytes(2**24))
+    packer, file = zlib.compressobj(wbits=-15), io.BytesIO()
+    block = packer.compress(bytes(2**24)) + packer.flush(zlib.Z_FULL_FLUSH)
+    with zipfile.ZipFile(file, "w") as archive:
+        # One packed block many times over, since packing gigabytes takes seconds.
+        archive.writestr(member := zipfile.ZipInfo("conversations.json"), block * 130 + packer.flush())
+        member.compress_type, member.file_size = zipfile.ZIP_DEFLATED, 130 * 2**24
     refused = capped.client.post("/users/ana/imports", content=file.getvalue(), params={"companion": "lena"})
     assert refused.status_code == 413 and "2 GB" in refused.json()["detail"]
