@@ -10,6 +10,7 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "memory_admin.settings")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 DRAIN, SWEEP, NIGHTLY = "memory_admin.drain", "memory_admin.sweep", "memory_admin.nightly"
+DELIVER = "memory_admin.deliver"
 
 app = Celery("memory_admin", include=["memory_admin.work.tasks"])
 app.conf.update(
@@ -33,6 +34,7 @@ app.conf.update(
     beat_schedule_filename=str(settings.DATA_DIR / "beat-schedule"),
     beat_schedule={
         "sweep": {"task": SWEEP, "schedule": settings.SWEEP_SECONDS, "options": {"expires": 60}},
+        "deliver": {"task": DELIVER, "schedule": settings.SWEEP_SECONDS, "options": {"expires": 60}},
         # Asked hourly and run once a day, so that a night on which beat was down is made up for.
         "nightly": {"task": NIGHTLY, "schedule": crontab(minute="0")},
     },

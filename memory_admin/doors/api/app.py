@@ -12,6 +12,7 @@ from pydantic_core import from_json, to_json
 
 from companions.errors import Refusal
 from memory_admin.doors.api import (
+    access_log,
     associations,
     collective,
     companions,
@@ -21,6 +22,7 @@ from memory_admin.doors.api import (
     organization,
     people,
     transfer,
+    webhooks,
 )
 from memory_admin.doors.api.base import KeyAuth
 
@@ -59,6 +61,8 @@ api = NinjaAPI(
 )
 for module in (log, context, memories, collective, people, organization, companions, associations, transfer):
     api.add_router("", module.router)
+api.add_router("", access_log.router)
+api.add_router("", webhooks.router)
 
 
 def problem(status: int, detail: str, field: str | None = None) -> JsonResponse:
