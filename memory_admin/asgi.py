@@ -23,11 +23,13 @@ IDS_IN_PATH = ("/api/", "/mem0/")
 asynchronous: Any = get_asgi_application()
 
 from companions.errors import Refusal  # noqa: E402 (these need what the handler above loads)
+from memory_admin.doors.cors import allowing_origins  # noqa: E402
 from memory_admin.doors.mcp import http as mcp  # noqa: E402
 from memory_admin.doors.proxy.routes import LEAVING  # noqa: E402
 from memory_admin.serving import bodies, body_limits, clients, threaded  # noqa: E402
 
 
+@allowing_origins
 async def application(scope: dict[str, Any], receive: Any, send: Any) -> None:
     path = scope["path"]
     if path.startswith(IDS_IN_PATH) and b"%" in scope["raw_path"]:
