@@ -17,6 +17,8 @@ urlpatterns = [
     path("", include("memory_admin.pages.imports")),
     path("", include("memory_admin.pages.connect")),
     path("", include("memory_admin.pages.organization")),
+    path("", include("memory_admin.pages.access_log")),
+    path("", include("memory_admin.pages.webhooks")),
     path("collective/", include("collective.screen.urls")),
     path("v1/", include("memory_admin.doors.proxy.routes")),
     path("mem0/", include("memory_admin.doors.mem0.routes")),

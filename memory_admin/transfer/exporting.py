@@ -100,6 +100,9 @@ class _Export:
             "keys": _rows(
                 person.keys.all(), "name", "created_at", "last_used_at", "revoked_at", companion="companion_slug"
             ),
+            "access_log": _rows(
+                person.access_log.exclude(actor=person), "at", "action", "actor_kind", "details", actor="actor__user_id"
+            ),
             "imports": map(report_of, person.imports.order_by("pk")),
         }
 

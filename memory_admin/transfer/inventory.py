@@ -44,7 +44,7 @@ INVENTORY = {
     "accounts.Provider": _NOT_PERSONAL,
     "accounts.Identity": _CREDENTIAL,
     # The organization's record. The person's row is only pointed at, and those pointers are blanked.
-    "accounts.AccessEntry": Entry(Held.NOT_PERSONAL, Erased.BY_ERASURE),
+    "accounts.AccessEntry": Entry(Held.EXPORTED, Erased.BY_ERASURE, "access_log"),
     "accounts.Webhook": _NOT_PERSONAL,
     # The news of a deletion outlives its person, until it is delivered or given up.
     "accounts.Delivery": _DERIVED,

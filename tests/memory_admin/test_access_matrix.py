@@ -27,10 +27,12 @@ OPERATIONS = {
     PERSON: """list_conversations list_messages list_messages_of_day get_activity get_message delete_message
         delete_conversation list_topics put_topic add_memory delete_all_memories correct_memory mark_still_true
         post_pass put_person delete_person get_progress list_keys create_key revoke_key get_companion put_own_companion
-        delete_own_companion export_person create_import list_imports get_import cancel_import""",
+        delete_own_companion export_person create_import list_imports get_import cancel_import
+        list_access_to_person""",
     ORGANIZATION: """list_trace list_people create_sign_in_link get_organization put_organization get_overview
         list_rollups put_membership list_invitations create_invitation withdraw_invitation put_retired list_failures
-        retry_failures put_companion""",
+        retry_failures put_companion list_access_log download_access_log list_webhooks create_webhook put_webhook
+        delete_webhook replace_webhook_secret send_test_delivery list_deliveries retry_delivery""",
 }
 NEEDS = {name: level for level, names in OPERATIONS.items() for name in names.split()}
 
@@ -43,6 +45,7 @@ PAGES = [
     ("admin", ("collective/", "organization/")),
     ("signed in", ("settings/account/keys/<int:pk>/revoke/",)),
     ("fully signed in", ("settings/connect/", "settings/account/password/", "settings/account/keys/")),
+    ("fully signed in", ("settings/account/sso/",)),
     ("signed in", ("settings/", "history/", "chat/")),
 ]
 
@@ -78,8 +81,13 @@ def things(me, admin):
     me.say("lena", f"I live in {SECRET} near the old harbour.", day(0), "home", id="m1")
     declared = {"companion": "lena", "kind": "relation", "term": SECRET, "other": "ferry"}
     imported = me.call("POST", "/imports", '{"role": "user", "text": "Hello"}', companion="lena", wait=True)
+    # No worker runs here, so nothing is sent to either address.
+    webhook = admin.organization.webhooks.create(url="https://receiver.invalid/", events=["person.deleted"])
     return {
         **declared,
+        "webhook": webhook.pk,
+        "delivery": webhook.deliveries.create(event="webhook.test").pk,
+        "url": "https://receiver.invalid/another",
         "user": "u-owner",
         "conversation": "home",
         "message": "m1",
@@ -159,7 +167,9 @@ def test_every_api_operation_by_every_key(things, owner, teammate, stranger, org
                 "put_own_companion",
                 "create_import",
             )
-            if ("u-owner" in request[1] and not creates_a_namesake) or name == "withdraw_invitation":
+            if ("u-owner" in request[1] and not creates_a_namesake) or re.search(
+                r"/(invitations|webhooks)/\d", request[1]
+            ):
                 outcomes[who] = (status, {404, 403} if NEEDS[name] == ORGANIZATION and who == "teammate" else {404})
         wrong += [(name, who, status) for who, (status, allowed) in outcomes.items() if status not in allowed]
     assert not wrong
@@ -194,7 +204,7 @@ def test_every_page_by_every_role(things, owner, teammate, admin, stranger, me):
         "nobody": (Client(), set()),
     }
     pks = {"conversations": owner.conversations.first().pk, "lines": owner.messages.first().pk, "keys": things["key"]}
-    pks |= {"people": owner.pk, "invitations": things["invitation"]}
+    pks |= {"people": owner.pk, "invitations": things["invitation"], "webhooks": things["webhook"]}
     wrong = []
     for route in dict.fromkeys(routes()):
         audience = audience_of(route)

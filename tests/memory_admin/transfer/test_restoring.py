@@ -65,7 +65,8 @@ def essence(someone):
     export["profiles"] = [profile | {"facts": len(profile["facts"])} for profile in export["profiles"]]
     for fact in export["facts"]:
         fact["evidence"] = [(one["companion"], one["session"], one["at"]) for one in fact["evidence"]]
-    return {name: portable(rows) for name, rows in export.items() if name not in ("exported_at", "imports", "keys")}
+    not_restored = ("exported_at", "imports", "keys", "access_log")
+    return {name: portable(rows) for name, rows in export.items() if name not in not_restored}
 
 
 def test_an_export_round_trips_whole_to_another_server(life, elsewhere, small_batches):
