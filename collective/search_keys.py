@@ -10,6 +10,8 @@ from typing import Any
 from django.db import models
 from django.db.models import Q
 
+from companions.language.characters import fold
+
 
 class KeysIndex(models.Index):
     """An inverted index over the keys of a JSON object. SQLite has none, and scans."""
@@ -29,13 +31,16 @@ class KeysIndex(models.Index):
 
 
 def keys_for(user_id: str, agent_ids: Collection[int]) -> dict[str, None]:
-    folded = user_id.casefold()
+    folded = fold(user_id)
     return dict.fromkeys([*_pieces(folded, 1), *_pieces(folded, 2), *map(_agent, agent_ids)])
 
 
 def id_holds(text: str) -> Q:
-    folded = text.casefold()
-    return Q(keys__has_keys=_pieces(folded, min(len(folded), 2)), folded_id__contains=folded)
+    """Whatever the case and the accents."""
+    if not (folded := fold(text)):
+        return Q(user_id=text)
+    written = Q(folded_id__contains=folded) | Q(folded_id__contains=text.casefold())
+    return Q(keys__has_keys=_pieces(folded, min(len(folded), 2))) & written
 
 
 def known_by(agent_ids: Collection[int]) -> Q:

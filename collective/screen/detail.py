@@ -8,9 +8,9 @@ from django.core.paginator import Page, Paginator
 from collective.models import Fact, PersonRollup, Profile
 from collective.profiles import profile_text
 from collective.reading import CollectiveMemory, collective_memory
-from collective.screen.agents import Agent, agent_for
+from collective.screen.agents import Agent, agents_by_id, in_order, of_one_person
 from collective.screen.charts import Lane, timeline
-from collective.screen.people import Row, with_agents
+from collective.screen.people import Row
 
 FACTS_A_PAGE = 20
 VERSIONS_AROUND = 3
@@ -20,6 +20,9 @@ VERSIONS_AROUND = 3
 class Shown:
     fact: Fact
     lanes: list[tuple[Agent, Lane]]
+    sessions: int
+    first_confirmed: datetime
+    last_confirmed: datetime
 
 
 @dataclass(frozen=True)
@@ -58,11 +61,13 @@ def detail_of(rollup: PersonRollup, *, version: int | None, facts_page: int | No
     active = sorted(known.active, key=lambda fact: (fact.confidence, fact.last_confirmed), reverse=True)
     # A fact that was erased a moment ago has no date yet, and is the latest.
     history = sorted(known.invalidated, key=lambda fact: (not fact.invalidated_at, fact.invalidated_at), reverse=True)
+    ids = {*rollup.agent_ids, *(witness["companion"] for fact in known.facts.values() for witness in fact.evidence)}
+    agents = of_one_person(agents_by_id(rollup.organization_id, ids), ids)
     return Detail(
-        row=with_agents([rollup])[0],
+        row=Row(rollup, in_order(agent for pk, agent in agents.items() if pk in rollup.agent_ids)),
         version=_version(rollup, known, version),
-        active=_facts(known, active, facts_page),
-        history=_facts(known, history, history_page),
+        active=_facts(agents, active, facts_page),
+        history=_facts(agents, history, history_page),
     )
 
 
@@ -81,12 +86,18 @@ def _version(rollup: PersonRollup, known: CollectiveMemory, wanted: int | None) 
     )
 
 
-def _facts(known: CollectiveMemory, facts: list[Fact], number: int | None) -> Facts:
+def _facts(agents: dict[int, Agent], facts: list[Fact], number: int | None) -> Facts:
     page = Paginator(facts, FACTS_A_PAGE).get_page(number)
-    return Facts(page, [Shown(fact, _lanes(known, fact)) for fact in page])
+    return Facts(page, [_shown(agents, fact) for fact in page])
 
 
-def _lanes(known: CollectiveMemory, fact: Fact) -> list[tuple[Agent, Lane]]:
-    heard = [(witness["companion"], datetime.fromisoformat(witness["at"])) for witness in fact.evidence]
-    lanes = timeline(heard, fact.first_confirmed, fact.last_confirmed)
-    return [(agent_for(known.companions.get(lane.companion)), lane) for lane in lanes]
+def _shown(agents: dict[int, Agent], fact: Fact) -> Shown:
+    """A witness that has become confidential since leaves no lane, session or date."""
+    witnesses = [witness for witness in fact.evidence if witness["companion"] in agents]
+    heard = [(witness["companion"], datetime.fromisoformat(witness["at"])) for witness in witnesses]
+    sessions, first, last = fact.sessions, fact.first_confirmed, fact.last_confirmed
+    if len(witnesses) < len(fact.evidence):
+        times = [at for _, at in heard] or [fact.promoted_at]
+        sessions, first, last = len({witness["session"] for witness in witnesses}), min(times), max(times)
+    lanes = [(agents[lane.companion], lane) for lane in timeline(heard, first, last)]
+    return Shown(fact, lanes, sessions, first, last)

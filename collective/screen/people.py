@@ -1,13 +1,14 @@
 """The list of people who have memory, read from their roll-ups."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from django.db.models import QuerySet
 
 from collective.models import PersonRollup
-from collective.screen.agents import Agent, agents_by_id, agents_named, in_order
+from collective.screen.agents import Agent, agents_by_id, agents_named, in_order, of_one_person
 from collective.search_keys import id_holds, known_by
-from companions.paging import paginate
+from companions.paging import M, Page, paginate
 
 ORDERS = {
     "user": ["user_id"],
@@ -18,6 +19,8 @@ ORDERS = {
     "-last_pass": ["-last_pass_at", "-person"],
 }
 DEFAULT_SORT = "-last_pass"
+# The cursor after a page that held the exact match alone.
+THE_REST = "rest"
 
 
 @dataclass(frozen=True)
@@ -49,10 +52,18 @@ def find_people(
         # Ids that match lie together, so a walk along their index could pass most of the table before it met one.
         # This column has no index, so the database finds the matches first and sorts those.
         order = [sort.replace("user", "folded_id"), *order]
-    page = paginate(rollups, order, cursor=cursor, limit=limit)
-    return People(with_agents(page.items), page.next)
+    page = exact_first(rollups, q, order, cursor=cursor, limit=limit)
+    agents = agents_by_id(organization_id, {pk for rollup in page.items for pk in rollup.agent_ids})
+    rows = [Row(rollup, in_order(of_one_person(agents, rollup.agent_ids).values())) for rollup in page.items]
+    return People(rows, page.next)
 
 
-def with_agents(rollups: list[PersonRollup]) -> list[Row]:
-    agents = agents_by_id({pk for rollup in rollups for pk in rollup.agent_ids})
-    return [Row(rollup, in_order(agents[pk] for pk in rollup.agent_ids if pk in agents)) for rollup in rollups]
+def exact_first(rows: QuerySet[M], q: str, order: Sequence[str], *, cursor: str | None, limit: int) -> Page[M]:
+    """A page of people or roll-ups, in which the one whose user id is `q` comes before all others."""
+    if not q:
+        return paginate(rows, order, cursor=cursor, limit=limit)
+    exact, others = [] if cursor else list(rows.filter(user_id=q)), rows.exclude(user_id=q)
+    if len(exact) == limit:
+        return Page(exact, THE_REST if others.exists() else None)
+    rest = paginate(others, order, cursor=None if cursor == THE_REST else cursor, limit=limit - len(exact))
+    return Page([*exact, *rest.items], rest.next)

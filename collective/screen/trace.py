@@ -1,8 +1,9 @@
-"""The trace: its filters, its legend, and its CSV."""
+"""The trace: its filters, its rows, its legend, and its CSV."""
 
 import csv
 import io
 from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 
 from django.db.models import QuerySet
@@ -10,11 +11,12 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from collective.models import TraceEntry
-from companions.paging import Page, paginate
+from companions.paging import paginate
 
 Event = TraceEntry.Event
 LATEST_FIRST = ["-at", "-id"]
 CSV_BATCH = 1000
+MOST_ENTRIES_A_PAGE = 200
 
 MEANINGS = {
     Event.PROMOTED: _("Two agents heard the same fact in two sessions, so it became a collective fact."),
@@ -26,6 +28,28 @@ MEANINGS = {
 }
 DETAIL_COLUMNS = ["confidence", "sessions", "reason", "version", "kind", "duration_ms"]
 COUNT_COLUMNS = ["checked", "promoted", "reinforced", "invalidated", "discrepancy"]
+
+
+@dataclass(frozen=True)
+class Run:
+    """A row of the trace: one entry, or passes in a row that changed nothing. Latest first."""
+
+    entries: list[TraceEntry]
+
+    @property
+    def people(self) -> int:
+        return len({entry.person_id for entry in self.entries})
+
+
+@dataclass(frozen=True)
+class Trace:
+    items: list[TraceEntry]
+    runs: list[Run]
+    next: str | None
+
+    @property
+    def newest(self) -> int:
+        return max((entry.pk for entry in self.items), default=0)
 
 
 def narrowed(
@@ -42,10 +66,30 @@ def narrowed(
     return entries
 
 
-def trace_page(entries: QuerySet[TraceEntry], *, cursor: str, limit: int) -> Page[TraceEntry]:
+def trace_page(entries: QuerySet[TraceEntry], *, cursor: str, rows: int, fold: bool) -> Trace:
+    limit = rows
+    if fold:
+        # A look ahead without the joins tells how many entries fill that many rows.
+        ahead = paginate(entries.only("event", "at", "details"), LATEST_FIRST, cursor=cursor, limit=MOST_ENTRIES_A_PAGE)
+        limit = max(rows, sum(len(run.entries) for run in _folded(ahead.items)[:rows]))
     shown = ["event", "at", "details", "person__user_id", "fact__memory__text"]
-    rows = entries.select_related("person", "fact__memory").only(*shown)
-    return paginate(rows, LATEST_FIRST, cursor=cursor, limit=limit)
+    joined = entries.select_related("person", "fact__memory").only(*shown)
+    page = paginate(joined, LATEST_FIRST, cursor=cursor, limit=limit)
+    return Trace(page.items, _folded(page.items) if fold else [Run([entry]) for entry in page.items], page.next)
+
+
+def _folded(entries: list[TraceEntry]) -> list[Run]:
+    runs: list[Run] = []
+    for entry in entries:
+        if runs and _changed_nothing(entry) and _changed_nothing(runs[-1].entries[0]):
+            runs[-1].entries.append(entry)
+        else:
+            runs.append(Run([entry]))
+    return runs
+
+
+def _changed_nothing(entry: TraceEntry) -> bool:
+    return entry.event == Event.PASS_COMPLETED and entry.details["counts"].keys() <= {"checked"}
 
 
 def csv_chunks(entries: QuerySet[TraceEntry]) -> Iterator[str]:

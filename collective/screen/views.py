@@ -1,5 +1,6 @@
-"""The collective screen. Nothing here writes."""
+"""The collective screen. It changes nothing, and tells the access log whose facts it shows."""
 
+import re
 from collections.abc import Callable
 from typing import Any, TypeVar
 from urllib.parse import parse_qs, urlsplit
@@ -11,7 +12,7 @@ from django.http import HttpResponse, StreamingHttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_safe
-from django_htmx.http import push_url, replace_url
+from django_htmx.http import HttpResponseClientRefresh, push_url, replace_url
 
 from collective.models import PersonRollup, TraceEntry
 from collective.screen import trace
@@ -20,13 +21,13 @@ from collective.screen.detail import detail_of
 from collective.screen.overview import overview_of
 from collective.screen.people import find_people
 from collective.screen.state import State, read_state
+from companions.accounts.access_log import record_views
 from companions.accounts.guards import PersonRequest, admins_only
 from companions.errors import Invalid, NotFound, Refusal
-from companions.paging import Page
 
 T = TypeVar("T")
 PEOPLE_A_PAGE = 15
-ENTRIES_A_PAGE = 25
+TRACE_ROWS_A_PAGE = 25
 
 
 @require_safe
@@ -37,30 +38,12 @@ def screen(request: PersonRequest) -> HttpResponse:
         off = render(request, "collective/off.html", {"embedded": connection.vendor == "sqlite"})
         off["HX-Refresh"] = "true"
         return off
-    organization = request.user.organization
     state, problems = read_state(request.GET)
-    selected = _selected(request, state)
-    search: dict[str, Any] = {"q": state.q, "failing": state.failing, "sort": state.sort, "limit": PEOPLE_A_PAGE}
-    people = _paged(lambda after: find_people(organization.pk, cursor=after, **search), state.people_after, problems)
-    entries = _entries(request, state, selected)
-    page = _paged(
-        lambda after: trace.trace_page(entries, cursor=after, limit=ENTRIES_A_PAGE), state.trace_after, problems
-    )
-    context = {
-        "state": state,
-        "problems": problems,
-        "people": people,
-        "detail": selected
-        and detail_of(selected, version=state.version, facts_page=state.facts_page, history_page=state.history_page),
-        "promotable": organization.promotable_labels,
-        "meanings": trace.MEANINGS.items(),
-        "trace": page,
-        "shown": _fingerprint(page),
-    }
+    context = _workspace(request, state, problems)
     if request.htmx:
         remember = replace_url if _goes_on_typing(request, state) else push_url
         return remember(render(request, "collective/screen.html", context), state.url())
-    status = 400 if problems else 404 if state.user and not selected else 200
+    status = 400 if problems else 404 if state.user and not context["detail"] else 200
     return render(request, "collective/screen.html", context | _overview(request), status=status)
 
 
@@ -72,13 +55,15 @@ def overview(request: PersonRequest) -> HttpResponse:
 
 @require_safe
 @admins_only
-def latest_entries(request: PersonRequest) -> HttpResponse:
-    """What the trace polls. There is no content while the page already shows these entries."""
-    state = _valid_state(request)
-    page = trace.trace_page(_entries(request, state, _selected(request, state)), cursor="", limit=ENTRIES_A_PAGE)
-    if (shown := _fingerprint(page)) == request.GET.get("shown"):
-        return HttpResponse(status=204)
-    return render(request, "collective/entries.html", {"state": state, "trace": page, "shown": shown})
+def live(request: PersonRequest) -> HttpResponse:
+    """What the open screen polls: the list, the person and the trace. A trace that is being read gives `up_to`."""
+    if not settings.COLLECTIVE_MEMORY_ENABLED:
+        return HttpResponseClientRefresh()
+    up_to = request.GET.get("up_to", "")
+    if up_to and not re.fullmatch("[0-9]{1,18}", up_to):
+        raise Invalid("up_to", _("Give the id of an entry."))
+    context = _workspace(request, _valid_state(request), [], up_to=int(up_to or 0))
+    return render(request, "collective/live.html", context)
 
 
 @require_safe
@@ -93,6 +78,30 @@ def download(request: PersonRequest) -> StreamingHttpResponse:
         content_type="text/csv; charset=utf-8",
         headers={"Content-Disposition": 'attachment; filename="trace.csv"'},
     )
+
+
+def _workspace(request: PersonRequest, state: State, problems: list[str], *, up_to: int = 0) -> dict[str, Any]:
+    organization, selected = request.user.organization, _selected(request, state)
+    search: dict[str, Any] = {"q": state.q, "failing": state.failing, "sort": state.sort, "limit": PEOPLE_A_PAGE}
+    people = _paged(lambda after: find_people(organization.pk, cursor=after, **search), state.people_after, problems)
+    entries = _entries(request, state, selected)
+    shown = entries.filter(pk__lte=up_to) if up_to else entries
+    # Asking for the passes is the way to see each one.
+    rows: dict[str, Any] = {"rows": TRACE_ROWS_A_PAGE, "fold": not state.event}
+    page = _paged(lambda after: trace.trace_page(shown, cursor=after, **rows), state.trace_after, problems)
+    with_words = [entry.person_id for entry in page.items if entry.fact and entry.fact.text]
+    record_views(request.user, [selected.pk] if selected else with_words)
+    return {
+        "state": state,
+        "problems": problems,
+        "people": people,
+        "detail": selected
+        and detail_of(selected, version=state.version, facts_page=state.facts_page, history_page=state.history_page),
+        "promotable": organization.promotable_labels,
+        "meanings": trace.MEANINGS.items(),
+        "trace": page,
+        "news": bool(up_to) and entries.filter(pk__gt=up_to).exists(),
+    }
 
 
 def _valid_state(request: PersonRequest) -> State:
@@ -125,11 +134,6 @@ def _paged(read: Callable[[str], T], cursor: str, problems: list[str]) -> T:
     except Invalid as error:
         problems.append(error.message)
         return read("")
-
-
-def _fingerprint(page: Page[TraceEntry]) -> str:
-    """Changes when an entry comes or goes, or the words of its fact are erased."""
-    return str(hash(tuple((entry.pk, bool(entry.fact and entry.fact.memory_id)) for entry in page.items)))
 
 
 def _goes_on_typing(request: PersonRequest, state: State) -> bool:

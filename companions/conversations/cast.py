@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import chain, count
+from typing import Any
 
 from django.db.models import Q, QuerySet
 from django.utils.text import slugify
@@ -16,6 +17,8 @@ from companions.lookups import places, select
 
 MAX_CAST = 12
 MAX_PERSONA = 20_000
+DISCREET = Q(kind=Companion.Kind.PSYCHOLOGIST) | Q(confidential=True)
+"""The companions of which admins get no sign that anyone talks to them."""
 
 
 def organization_companions(organization_id: int) -> QuerySet[Companion]:
@@ -36,6 +39,11 @@ def open_companions(person: Person) -> list[Companion]:
     """Those they can talk to, one for each slug: companions, then agents, then psychologists, each by name."""
     in_use = (one for one in by_slug(companions_of(person)).values() if not one.retired)
     return sorted(in_use, key=lambda one: (Companion.Kind.values.index(one.kind), one.name.casefold()))
+
+
+def can_witness(companion: Companion) -> bool:
+    """Whether what it hears from now on can count toward a consensus."""
+    return not (companion.is_psychologist or companion.confidential or companion.fiction or companion.retired)
 
 
 def last_talked_to(person: Person, among: Sequence[Companion]) -> Companion | None:
@@ -106,7 +114,13 @@ def put_companion(
 
 
 def put_own_companion(
-    person: Person, slug: str, *, name: str, persona: str | None = None, fiction: bool | None = None
+    person: Person,
+    slug: str,
+    *,
+    name: str,
+    persona: str | None = None,
+    confidential: bool | None = None,
+    fiction: bool | None = None,
 ) -> Companion:
     with locked(person):
         existing = _named(person, [slug]).get(slug)
@@ -118,15 +132,20 @@ def put_own_companion(
             name=name,
             kind=Companion.Kind.COMPANION,
             persona=persona,
+            confidential=confidential,
             fiction=fiction,
             owner=person,
         )
 
 
-def add_own_companion(person: Person, *, name: str, persona: str = "", fiction: bool = False) -> Companion:
-    """Always a new one, under the first free slug that its name gives."""
-    stem = slugify(name)[:56] or "companion"
+def add_own_companion(person: Person, *, name: str, **details: Any) -> Companion:
+    """Always a new one."""
     with locked(person):
-        taken = set(companions_of(person).values_list("slug", flat=True))
-        slug = next(slug for slug in chain([stem], (f"{stem}-{n}" for n in count(2))) if slug not in taken)
-        return put_own_companion(person, slug, name=name, persona=persona, fiction=fiction)
+        return put_own_companion(person, free_slug(name, companions_of(person)), name=name, **details)
+
+
+def free_slug(name: str, among: QuerySet[Companion]) -> str:
+    """The first that the name gives and none of these has."""
+    stem = slugify(name)[:56] or "companion"
+    taken = set(among.filter(slug__startswith=stem).values_list("slug", flat=True))
+    return next(slug for slug in chain([stem], (f"{stem}-{n}" for n in count(2))) if slug not in taken)

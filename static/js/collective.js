@@ -1,18 +1,38 @@
-// The collective screen works without this file. It only keeps the page still under its reader.
+// The collective screen works without this file. It keeps the page fresh, and still under its reader.
+
+const AIMING_MS = 1500;
+let pointerMoved = -Infinity;
+document.addEventListener("pointermove", () => (pointerMoved = performance.now()));
 
 function isBeingRead(entries) {
   const selection = getSelection();
   const selecting = !selection.isCollapsed && entries.contains(selection.anchorNode);
   const scrolledInto = entries.getBoundingClientRect().top < 0;
-  return entries.querySelector("table") && (selecting || scrolledInto || entries.matches(":hover, :focus-within"));
+  return selecting || scrolledInto || entries.matches(":hover, :focus-within");
 }
 
-// New entries wait behind a button while the old ones are being read.
-document.addEventListener("htmx:beforeSwap", ({ detail }) => {
-  if (detail.requestConfig.elt.id !== "poll" || detail.xhr.status !== 200) return;
-  if (isBeingRead(detail.target)) {
-    detail.shouldSwap = false;
-    document.getElementById("news").hidden = false;
+// While the trace is being read, its entries are refreshed and new ones wait behind a button.
+document.addEventListener("htmx:configRequest", (event) => {
+  if (event.detail.elt.id !== "poll") return;
+  // Nobody sees a hidden tab, so the access log must not say that they did.
+  if (document.hidden) return event.preventDefault();
+  const entries = document.getElementById("entries");
+  if (isBeingRead(entries)) event.detail.parameters.up_to = entries.dataset.newest;
+});
+
+document.addEventListener("htmx:afterRequest", ({ detail: { elt, xhr } }) => {
+  if (elt.id !== "poll" || xhr.status !== 200) return;
+  const focused = document.activeElement;
+  for (const fresh of new DOMParser().parseFromString(xhr.responseText, "text/html").body.children) {
+    const part = document.getElementById(fresh.id);
+    // Rows do not change places under a pointer that is about to click one.
+    if (part.id === "people" && part.matches(":hover") && performance.now() - pointerMoved < AIMING_MS) continue;
+    morph(part, fresh);
+    htmx.process(part);
+  }
+  // A node that had to move, or a link that was replaced, has lost it.
+  if (document.activeElement === document.body) {
+    (focused.isConnected ? focused : document.getElementById(focused.id))?.focus({ preventScroll: true });
   }
 });
 

@@ -4,6 +4,9 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browsing import assert_accessible, sign_in
+from tests.people import day
+
+MISSING = "Why a fact may be missing"
 
 
 @pytest.fixture
@@ -33,12 +36,12 @@ def test_search_select_clear_selection_and_back(opened):
     people.first.click()
     expect(page).to_have_url(re.compile(r"\?q=marcus&user=u-owner$"))
     expect(page.locator("#facts")).to_contain_text("Lisbon")
-    expect(entries).not_to_contain_text("traveller")
+    expect(entries).not_to_contain_text("2 people")
     expect(page.locator("#detail")).to_be_focused()
     assert_accessible(page)
 
     page.get_by_role("link", name="Clear selection").first.click()
-    expect(entries).to_contain_text("traveller")
+    expect(entries).to_contain_text("2 people")
     expect(page.locator("#facts")).to_have_count(0)
     assert page.evaluate("window.sameDocument")
 
@@ -56,27 +59,55 @@ def test_search_select_clear_selection_and_back(opened):
     assert page.evaluate("document.documentElement.scrollWidth") == 390
 
 
-def test_the_trace_filters_and_refreshes_but_not_under_the_reader(opened, passed):
-    page, entries = opened, opened.locator("#entries")
+def polled(page):
+    """Moves the clock on to the next poll, and waits until its answer is in the page."""
+    page.evaluate("() => { window.answered = new Promise(done => htmx.on('#poll', 'htmx:afterRequest', done)) }")
+    page.clock.fast_forward(4000)
+    page.evaluate("async () => { await window.answered }")
+
+
+def test_the_screen_refreshes_without_disturbing_its_reader(opened, me, passed):
+    page, entries, row = opened, opened.locator("#entries"), opened.locator(f"#row-{me.pk}")
     page.select_option("select[name=event]", "promoted")
     expect(entries.locator("tbody tr")).to_have_count(1)
     page.get_by_role("link", name="Clear filters").click()
     expect(page.locator("select[name=event]")).to_have_value("")
+    row.click()
+    expect(page.locator("#facts")).to_contain_text("75%")
     address = page.url
 
     page.mouse.move(0, 0)
+    row.get_by_role("link").focus()
+    page.evaluate("getSelection().selectAllChildren(document.querySelector('#missing-title'))")
+    page.evaluate("scrollTo(0, 120)")
     passed("newcomer")
-    page.clock.fast_forward(4000)
-    expect(entries).to_contain_text("newcomer")
-    assert page.url == address
+    me.say("lena", "I live in Porto.", day(5))
+    polled(page)
+    expect(page.locator("#history")).to_contain_text("Lisbon")
+    expect(page.locator("#facts")).not_to_contain_text("75%")
+    expect(page.locator("#people")).to_contain_text("newcomer")
+    expect(entries).to_contain_text("Discrepancy")
+    expect(row.get_by_role("link")).to_be_focused()
+    assert page.evaluate("[scrollY, getSelection().toString(), location.href]") == [120, MISSING, address]
 
     entries.locator("tbody tr").first.hover()
-    passed("latecomer")
-    page.clock.fast_forward(4000)
-    expect(page.locator("#news")).to_be_visible()
-    expect(entries).not_to_contain_text("latecomer")
+    me.forget("Lisbon")
+    me.agree("I am vegetarian.", first=6)
+    polled(page)
+    assert "Lisbon" not in page.content() and "vegetarian" not in entries.inner_text()
     page.click("#news")
-    expect(entries).to_contain_text("latecomer")
+    expect(entries).to_contain_text("vegetarian")
+
+    page.route("**/live/**", lambda route: route.abort(), times=1)
+    polled(page)
+    expect(page.locator("#failure")).to_contain_text("The server did not answer")
+    polled(page)
+    expect(page.locator("#failure")).to_be_hidden()
+
+    page.evaluate("window.sameDocument = true")
+    page.get_by_role("link", name="newcomer").click()
+    expect(page.locator("#detail-title")).to_have_text("newcomer")
+    assert page.evaluate("window.sameDocument")
 
 
 def test_settings_and_django_admin_work_under_the_content_security_policy(live_server, page, admin, owner):

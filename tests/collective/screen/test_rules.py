@@ -2,13 +2,14 @@ import re
 from datetime import date, timedelta
 
 from django.http import QueryDict
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from collective.screen.charts import MARKS_A_LANE, bar_chart, timeline
 from collective.screen.state import State, read_state
 from collective.screen.trace import inert
 from collective.search_keys import id_holds, keys_for
+from companions.language.characters import fold
 from tests.people import day
 
 storable = st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\x00"), min_size=1, max_size=40)
@@ -18,7 +19,8 @@ storable = st.text(st.characters(exclude_categories=["Cs"], exclude_characters="
 def test_every_part_of_an_id_asks_only_for_keys_that_the_id_has(user_id, data):
     start = data.draw(st.integers(0, len(user_id) - 1))
     part = user_id[start : data.draw(st.integers(start + 1, len(user_id)))]
-    assert set() < set(dict(id_holds(part).children)["keys__has_keys"]) <= keys_for(user_id, []).keys()
+    assume(fold(part))
+    assert set() < set(id_holds(part).children[0][1]) <= keys_for(user_id, []).keys()
 
 
 @given(st.text('=+-@,;\t\r\n "a'))

@@ -8,14 +8,16 @@ from django.utils import timezone
 
 from collective import rollups
 from collective.models import PersonRollup
-from collective.screen import detail, trace
+from collective.screen import detail, trace, views
 from collective.screen.people import ORDERS
+from companions.accounts.models import AccessEntry
+from companions.conversations.cast import put_companion
 from memory_admin import erasure
 from memory_admin.queue import signals
-from tests.people import day
+from tests.people import Api, day
 from tests.screens import count_queries, text_of
 
-PATHS = ["", "overview/", "trace/", "trace.csv"]
+PATHS = ["", "overview/", "live/", "trace.csv"]
 
 
 def listed(response):
@@ -91,12 +93,87 @@ def test_someone_who_only_talks_to_a_psychologist_looks_like_nobody(screen, me):
 
 def test_an_erased_fact_loses_its_words_at_once_even_on_an_open_page(screen, me):
     me.agree("I live in Lisbon.")
-    shown = screen().context["shown"]
-    assert screen("trace/", shown=shown).status_code == 204
+    newest = screen().context["trace"].newest
     erasure.delete_memories(me.person, me.person.memories.all())
-    page, poll = screen(user="u-owner", version=1), screen("trace/", shown=shown)
+    page, poll = screen(user="u-owner", version=1), screen("live/", user="u-owner", up_to=newest)
     assert "Lisbon" not in page.text + poll.text
     assert "Erased by the person" in page.text and "Words erased" in poll.text
+
+
+def test_a_poll_holds_new_entries_back_for_a_reader_and_says_so(screen, passed):
+    passed("first")
+    newest = screen().context["trace"].newest
+    assert not screen("live/", up_to=newest).context["news"]
+    passed("second")
+    held = screen("live/", up_to=newest)
+    assert held.context["news"] and len(events(held)) == 1 and listed(held) == ["second", "first"]
+    assert {screen("live/", up_to=value).status_code for value in ("x", "-1", "9" * 19, "²")} == {422}
+
+
+def test_whoever_is_shown_words_of_facts_is_in_the_access_log_once(screen, me, admin, passed):
+    def viewed():
+        return list(AccessEntry.objects.filter(action="facts_viewed").values_list("actor", "person"))
+
+    me.agree("I live in Lisbon.")
+    passed("no-facts")
+    screen(event="pass_completed"), screen("trace.csv").getvalue()
+    assert viewed() == []
+    for path, query in [("", {}), ("live/", {}), ("", {"user": "u-owner", "event": "pass_completed"})]:
+        AccessEntry.objects.all().delete()
+        screen(path, **query), screen(path, **query)
+        assert viewed() == [(admin.pk, me.pk)]
+
+
+def test_passes_that_changed_nothing_fold_into_one_row_and_paging_loses_none(screen, me, passed, monkeypatch):
+    monkeypatch.setattr(views, "TRACE_ROWS_A_PAGE", 3)
+    for user_id in ("a", "a"):
+        passed(user_id)
+    me.agree("I live in Lisbon.")
+    for user_id in ("a", "b", "c", "a"):
+        passed(user_id)
+    first = screen()
+    assert "3 people 4 passes since" in text_of(first) and "promoted 1" in text_of(first)
+    second = screen(trace_after=first.context["trace"].next)
+    assert [[len(run.entries) for run in page.context["trace"].runs] for page in (first, second)] == [[4, 1, 1], [1, 3]]
+    assert [len(run.entries) for run in screen(event="pass_completed").context["trace"].runs] == [1, 1, 1]
+
+
+def test_corroborators_of_one_name_are_told_apart(screen, me, organization):
+    put_companion(organization.pk, "lena-support", name="Lena", kind="agent")
+    for slug in ("pip", "bo"):
+        me.call("PUT", f"/companions/{slug}", {"name": "Mine"})
+    for number, slug in enumerate(["lena", "lena-support", "pip", "bo", "marcus"]):
+        me.say(slug, "I live in Lisbon.", day(number))
+    page = screen(user="u-owner")
+    names = ["Lena (lena)", "Lena (lena-support)", "personal companion 1", "personal companion 2", "Marcus"]
+    assert [agent.name for agent, _ in page.context["detail"].active.shown[0].lanes] == names
+    assert {agent.name for agent in page.context["people"].rows[0].agents} == set(names)
+    assert listed(screen(q="Lena (lena-support)")) == ["u-owner"]
+
+
+def test_a_companion_leaves_the_screen_as_it_becomes_confidential_before_any_pass(screen, me, organization):
+    me.say("desk", "I live in Lisbon.", day(-40))
+    me.agree("I live in Lisbon.")
+    me.call("POST", "/passes", {"kind": "deep"}, wait=True)
+    assert "Desk" in screen(user="u-owner").text and listed(screen(q="desk")) == ["u-owner"]
+    put_companion(organization.pk, "desk", name="Desk", kind="agent", confidential=True)
+    page = screen(user="u-owner")
+    assert "Desk" not in page.text and "personal companion" not in page.text and listed(screen(q="desk")) == []
+    assert "2 agents · 2 sessions" in text_of(page) and page.context["detail"].active.shown[0].first_confirmed == day(0)
+    [row] = Api(me.key).call("GET", "/collective/people")["items"]
+    assert (row["agents"], row["personal_companions"]) == (["lena", "marcus"], 0)
+
+
+def test_an_exact_id_comes_first_and_once_at_any_page_size(passed, me):
+    for user_id in ("ana", "ana-1", "banana", "diana"):
+        passed(user_id)
+    for limit in (1, 2, 4, 50):
+        found, cursor = [], ""
+        while cursor is not None:
+            page = Api(me.key).call("GET", "/collective/people", q="ana", limit=limit, cursor=cursor)
+            assert len(page["items"]) <= limit
+            found, cursor = found + [row["user"] for row in page["items"]], page["next"]
+        assert found == ["ana", "diana", "banana", "ana-1"]
 
 
 def test_search_finds_any_part_of_an_id_or_of_an_agents_name(screen, passed):
@@ -105,6 +182,7 @@ def test_search_finds_any_part_of_an_id_or_of_an_agents_name(screen, passed):
     passed("abba", "lena", "travel")
     for q, expected in {
         "éMILE": {"Émile_42"},
+        "\u0301": set(),
         "4": {"Émile_42"},
         "_": {"Émile_42"},
         '%"\\': {'50%"\\.$'},
