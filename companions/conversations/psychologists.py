@@ -1,5 +1,6 @@
 """The psychologists that every new organization gets."""
 
+from django.db.models import QuerySet
 from django.utils.translation import gettext, gettext_noop
 
 from companions.accounts.models import Organization
@@ -55,6 +56,15 @@ def add_psychologists(organization: Organization) -> None:
         Companion(organization=organization, slug=slug, name=name, kind=Companion.Kind.PSYCHOLOGIST, persona=approach)
         for (slug, name), approach in PSYCHOLOGISTS.items()
     )
+
+
+def built_in_psychologists(organization_id: int) -> QuerySet[Companion]:
+    slugs = [slug for slug, _name in PSYCHOLOGISTS]
+    return Companion.objects.filter(organization_id=organization_id, kind=Companion.Kind.PSYCHOLOGIST, slug__in=slugs)
+
+
+def offers_psychologists(organization_id: int) -> bool:
+    return built_in_psychologists(organization_id).filter(retired=False).exists()
 
 
 def description_of(companion: Companion) -> str:

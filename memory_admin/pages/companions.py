@@ -2,6 +2,7 @@
 
 from django import forms
 from django.contrib import messages
+from django.forms import model_to_dict
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path, reverse
@@ -9,10 +10,11 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_safe
 
 from companions.accounts.guards import PersonRequest, signed_in
-from companions.conversations.cast import MAX_PERSONA, add_own_companion, open_companions, put_own_companion
+from companions.conversations.cast import MAX_PERSONA, add_own_companion, open_companions
 from companions.conversations.models import Companion
 from companions.conversations.psychologists import description_of
 from memory_admin import erasure
+from memory_admin.actions.companions import CHANGEABLE, put_own_companion
 from memory_admin.pages.panels import render_panel
 from memory_admin.pages.posting import LinesField, allow_get_or_post, posted
 
@@ -24,7 +26,19 @@ class CompanionForm(forms.Form):
         help_text=_("Who they are and how they talk. The language model is given this as its instructions."),
         required=False,
         max_length=MAX_PERSONA,
-        widget=forms.Textarea({"rows": 6}),
+        widget=forms.Textarea({"rows": 4}),
+    )
+    confidential = forms.BooleanField(
+        label=_("Confidential"),
+        label_suffix="",
+        help_text=_("What you tell it never counts toward a collective fact, which admins can read."),
+        required=False,
+    )
+    fiction = forms.BooleanField(
+        label=_("For stories"),
+        label_suffix="",
+        help_text=_("What it hears from now on is a story or role-play: it is logged, and nothing is learnt from it."),
+        required=False,
     )
 
 
@@ -56,9 +70,7 @@ def create(request: PersonRequest) -> HttpResponse:
 @signed_in
 def edit(request: PersonRequest, slug: str) -> HttpResponse:
     companion = _own(request, slug)
-    form = CompanionForm(
-        posted(request), initial={"name": companion.name, "persona": companion.persona}, auto_id=f"edit-{slug}-%s"
-    )
+    form = CompanionForm(posted(request), initial=model_to_dict(companion, CHANGEABLE), auto_id=f"edit-{slug}-%s")
     if not form.is_valid():
         return render_panel(request, "pages/companions/edit.html", {"form": form}, back=reverse("companions"))
     put_own_companion(request.user, slug, **form.cleaned_data)

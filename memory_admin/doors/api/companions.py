@@ -1,15 +1,17 @@
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from django.db import transaction
 from django.db.models import QuerySet
-from ninja import Query, Router, Schema
+from ninja import Field, Query, Router, Schema
 from ninja.responses import Status
 from pydantic import BaseModel
 
 from companions.conversations import cast
 from companions.conversations.models import Companion
+from companions.conversations.psychologists import offers_psychologists
 from companions.paging import paginate
 from memory_admin import erasure
+from memory_admin.actions import companions as actions
 from memory_admin.doors.api.base import USER, Listing, Paging, Request, listing
 
 router = Router(tags=["Companions"])
@@ -18,6 +20,10 @@ router = Router(tags=["Companions"])
 class OwnCompanionIn(Schema):
     name: str
     persona: str | None = None
+    confidential: Annotated[
+        bool | None, Field(description="It is never a witness, and admins are not shown who talks to it.")
+    ] = None
+    fiction: Annotated[bool | None, Field(description="What it hears from now on is a story.")] = None
 
 
 class CompanionIn(OwnCompanionIn):
@@ -31,10 +37,16 @@ class CompanionOut(BaseModel):
     persona: str
     personal: bool
     retired: bool
+    confidential: bool
+    fiction: bool
 
 
 class OwnCompanionOut(CompanionOut):
     memories_only_it_heard: int
+
+
+class Psychologists(Schema):
+    offered: bool
 
 
 def companion_out(companion: Companion) -> dict[str, Any]:
@@ -45,6 +57,8 @@ def companion_out(companion: Companion) -> dict[str, Any]:
         "persona": companion.persona,
         "personal": companion.owner_id is not None,
         "retired": companion.retired,
+        "confidential": companion.confidential,
+        "fiction": companion.fiction,
     }
 
 
@@ -61,8 +75,22 @@ def list_companions(request: Request, paging: Query[Paging]) -> dict[str, Any]:
 
 @router.put("/companions/{slug}", response=CompanionOut)
 def put_companion(request: Request, slug: str, body: CompanionIn) -> dict[str, Any]:
-    """Creates or updates one of the organization's. Its kind never changes."""
-    return companion_out(cast.put_companion(request.auth.organization_id(), slug, **body.model_dump()))
+    """Creates or updates one of the organization's. Its kind never changes, and what is not given is kept."""
+    organization_id = request.auth.organization_id()
+    return companion_out(actions.put_companion(organization_id, slug, by=request.auth.key, **body.model_dump()))
+
+
+@router.get("/organization/psychologists", response=Psychologists)
+def get_psychologists(request: Request) -> dict[str, bool]:
+    """Whether any of the built-in psychologists is in use."""
+    return {"offered": offers_psychologists(request.auth.organization_id())}
+
+
+@router.put("/organization/psychologists", response=Psychologists)
+def put_psychologists(request: Request, body: Psychologists) -> dict[str, bool]:
+    """Retires the built-in psychologists, or brings them back. People keep their conversations and notes."""
+    actions.offer_psychologists(request.auth.organization_id(), body.offered, by=request.auth.key)
+    return get_psychologists(request)
 
 
 @router.get(f"{USER}/companions", response=Listing[CompanionOut])
@@ -83,12 +111,16 @@ def get_companion(request: Request, user: str, slug: str) -> dict[str, Any]:
 @router.put(f"{USER}/companions/{{slug}}", response=CompanionOut)
 def put_own_companion(request: Request, user: str, slug: str, body: OwnCompanionIn) -> dict[str, Any]:
     with transaction.atomic():
-        return companion_out(cast.put_own_companion(request.auth.owner(user, create=True), slug, **body.model_dump()))
+        person = request.auth.owner(user, create=True)
+        return companion_out(actions.put_own_companion(person, slug, **body.model_dump()))
 
 
 @router.delete(f"{USER}/companions/{{slug}}", response={204: None})
 def delete_own_companion(request: Request, user: str, slug: str) -> Status[None]:
-    """Deletes its conversations too, and each memory that nobody else heard."""
+    """Deletes its conversations too, and each memory that nobody else heard.
+
+    Lines of other conversations that state those memories are withheld, and what they replaced stays replaced.
+    """
     person = request.auth.owner(user)
     erasure.delete_companion(person, cast.find_companion(person, slug))
     return Status(204, None)

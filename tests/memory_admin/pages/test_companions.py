@@ -4,6 +4,7 @@ from django.utils import translation
 
 from companions.conversations import psychologists
 from companions.conversations.models import Companion
+from memory_admin.queue.models import Job
 from tests.people import day
 from tests.screens import count_queries, signed_in_as, text_of
 
@@ -46,6 +47,25 @@ def test_editing_changes_the_name_and_persona_and_keeps_the_slug(client, me):
     assert me.context("pip", "Hi")["instructions"] == "You are Pippa.\n\nDry.\nBrief."
 
 
+def test_a_companion_for_stories_teaches_nothing_until_that_is_turned_off(client, me):
+    client.post(NEW, {"name": "Bard", "fiction": "on"})
+    assert "Bard bard For stories" in text_of(client.get(PAGE))
+    me.say("bard", "I live in Lisbon.")
+    assert me.texts() == []
+    client.post(reverse("companion-edit", args=["bard"]), {"name": "Bard"})
+    me.say("bard", "I live in Porto.", day(1))
+    assert ["Porto" in text for text in me.texts()] == [True]
+
+
+def test_a_person_turns_their_own_companions_confidentiality_on_and_off(client, me):
+    client.post(NEW, {"name": "Pip"})
+    me.say("pip", "I live in Lisbon.")
+    assert me.call("PUT", "/companions/pip", {"name": "Pip", "confidential": True})["confidential"]
+    assert Job.objects.get(person=me.pk).deep_asked
+    client.post(reverse("companion-edit", args=["pip"]), {"name": "Pip"})
+    assert not me.call("GET", "/companions/pip")["confidential"]
+
+
 def test_the_confirmation_counts_the_memories_that_then_go(client, me):
     client.post(NEW, {"name": "Pip"})
     me.say("pip", "I live in Lisbon.")
@@ -55,6 +75,7 @@ def test_the_confirmation_counts_the_memories_that_then_go(client, me):
     text = text_of(client.get(delete))
     assert "1 memory that only Pip heard goes too" in text
     assert "Its 2 conversations are deleted" in text
+    assert "will be withheld" in text and "stays replaced" in text
     assert len(me.texts()) == 2
     client.post(delete)
     assert me.texts() == ["I am vegetarian"]

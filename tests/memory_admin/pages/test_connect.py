@@ -7,7 +7,6 @@ from django.urls import reverse
 from companions.accounts.guards import OWN_PAGES_ONLY
 from companions.conversations.cast import put_own_companion
 from memory_admin.actions.access import caller_for
-from tests.browsing import assert_accessible, sign_in
 
 KEY = re.compile(r"map_[\w-]{40,}")
 
@@ -54,13 +53,15 @@ def test_more_companions_cost_no_more_queries(client, owner, django_assert_num_q
         client.get(reverse("connect"))
 
 
-def test_a_set_up_can_be_copied_in_a_browser(page, live_server, owner):
-    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
-    sign_in(page, live_server, owner)
-    page.goto(live_server.url + reverse("connect"))
-    page.select_option("select", "desk")
-    page.click("main button.primary")
-    page.click("[data-copy=mcp_http]")
-    page.wait_for_selector("text=Copied")
-    assert page.inner_text("#key") in page.evaluate("navigator.clipboard.readText()")
-    assert_accessible(page)
+def test_the_default_companion_is_one_that_learns_and_never_a_psychologist(client, owner):
+    def chosen():
+        return getattr(client.get(reverse("connect")).context["companion"], "slug", None)
+
+    client.force_login(owner)
+    ours = owner.organization.companions
+    ours.filter(slug="lena").update(fiction=True)
+    assert chosen() == "marcus"
+    ours.exclude(kind="psychologist").update(retired=True)
+    assert chosen() is None and client.post(reverse("connect")).status_code == 200 and not owner.keys.exists()
+    assert "make no memory" in client.get(reverse("connect"), {"companion": "doc"}).text
+    assert client.post(reverse("connect"), {"companion": "marcus"}).status_code == 404

@@ -4,8 +4,8 @@ from django.test import Client
 
 from companions.accounts.models import Link, Person, Role
 from memory_admin.actions.organizations import invite
-from tests.people import settle
-from tests.screens import count_queries
+from tests.people import Someone, settle
+from tests.screens import count_queries, link_in, text_of
 
 PASSWORD = {"password1": "a long passphrase", "password2": "a long passphrase"}
 
@@ -58,6 +58,7 @@ def test_an_invitation_is_shown_once_and_makes_one_account(client, admin):
     assert client.post("/organization/invitations/", {"role": "platform_admin"}).status_code == 403
     path = urlsplit(client.post("/organization/invitations/", {"role": "member"}).context["new_address"]).path
     page = client.get("/organization/")
+    assert "by admin, expires" in text_of(page)
     assert len(page.context["invitations"]) == 1 and path not in page.text
     Client().post(path, {"login": "newcomer", **PASSWORD})
     assert Person.objects.get(login="newcomer").organization == admin.organization
@@ -78,7 +79,31 @@ def test_people_are_searched_and_paged_in_a_constant_number_of_queries(client, a
     assert count_queries(client, "/organization/") == few
     first = client.get("/organization/")
     assert len(client.get("/organization/", {"cursor": first.context["next"]}).context["members"]) == 7
-    assert client.get("/organization/", {"q": "olivia"}).context["members"] == [(owner, True)]
-    assert client.get("/organization/", {"show": "admins"}).context["members"] == [(admin, False)]
+    assert client.get("/organization/", {"q": "olivia"}).context["members"] == [(owner, True, None)]
+    assert client.get("/organization/", {"show": "admins"}).context["members"] == [(admin, False, None)]
     for name in ("q", "show", "cursor"):
         assert client.get("/organization/", {name: "\x00"}).status_code == 422
+
+
+def test_people_are_found_by_any_words_of_their_name_and_an_exact_id_comes_first(client, admin):
+    people = admin.organization.people
+    bob = people.create(user_id="ana-7", name="Bob Émile Álvarez", email="bea@example.org")
+    ana = people.create(user_id="ana")
+    client.force_login(admin)
+    for q, expected in {
+        **dict.fromkeys(["émile", "EMILE", "alvarez", "Bob Álvarez", "álvarez, bob", "bea@example"], [bob]),
+        "ana": [ana, bob],
+        "Bob Smith": [],
+    }.items():
+        assert [row[0] for row in client.get("/organization/", {"q": q}).context["members"]] == expected, q
+
+
+def test_a_row_links_to_the_persons_facts_if_the_collective_screen_has_them(client, admin, teammate, settings):
+    Someone(admin.organization.people.create(user_id="a&b +#é")).agree("I live in Lisbon.")
+    Someone(teammate).say("doc", "I live in Porto.")
+    client.force_login(admin)
+    page = client.get("/organization/")
+    assert page.text.count("/collective/?user=") == 1
+    assert "Lisbon" in client.get(link_in(page, "1 collective fact")).text
+    settings.COLLECTIVE_MEMORY_ENABLED = False
+    assert "/collective/?user=" not in client.get("/organization/").text

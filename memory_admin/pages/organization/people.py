@@ -3,22 +3,26 @@
 from typing import Any
 from urllib.parse import urlencode
 
+from django.conf import settings
 from django.contrib import messages
 from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import path, reverse
+from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST, require_safe
 
+from collective.screen.people import exact_first, listed
+from companions.accounts.authority import roles_given_by
 from companions.accounts.guards import PersonRequest, admins_only
 from companions.accounts.models import Category, Role
+from companions.accounts.searching import matching
 from companions.accounts.validation import MAX_ID, check_choice, check_text
 from companions.errors import Invalid
-from companions.paging import paginate
 from memory_admin.actions import organizations
 from memory_admin.actions.addresses import absolute_url
+from memory_admin.pages.once import only_once
 
 PEOPLE_A_PAGE = 25
 EXAMPLES = {
@@ -42,7 +46,7 @@ def organization(request: PersonRequest) -> HttpResponse:
 @require_POST
 @admins_only
 def save_promotable(request: PersonRequest) -> HttpResponse:
-    organizations.set_promotable(request.user.organization, request.POST.getlist("promotable"))
+    organizations.set_promotable(request.user.organization, request.POST.getlist("promotable"), by=request.user)
     messages.success(request, _("Saved. Everyone's collective facts are being checked against this list."))
     return redirect("organization")
 
@@ -61,12 +65,13 @@ def change_member(request: PersonRequest, pk: int) -> HttpResponse:
         True: _("%(name)s is active again."),
         False: _("%(name)s is deactivated. Their memory is kept."),
     }
-    messages.success(request, said[is_active] % {"name": person.get_username(), "role": person.get_role_display()})
+    messages.success(request, said[is_active] % {"name": person.shown_name, "role": person.get_role_display()})
     return redirect(f"{reverse('organization')}?{_list_query(request)}".rstrip("?"))
 
 
 @require_POST
 @admins_only
+@only_once("organization")
 def invite(request: PersonRequest) -> HttpResponse:
     """Answers with the page and not a redirect, since the link is kept nowhere."""
     link, address = organizations.invite(request.user.organization, request.POST.get("role", ""), by=request.user)
@@ -77,7 +82,7 @@ def invite(request: PersonRequest) -> HttpResponse:
 @require_POST
 @admins_only
 def withdraw(request: PersonRequest, pk: int) -> HttpResponse:
-    organizations.withdraw_invitation(request.user.organization_id, pk)
+    organizations.withdraw_invitation(request.user.organization_id, pk, by=request.user)
     messages.success(request, _("The invitation is withdrawn."))
     return redirect("organization")
 
@@ -92,29 +97,22 @@ def _context(request: PersonRequest) -> dict[str, Any]:
     show = request.GET.get("show", "")
     if show:
         check_choice("show", show, GROUPS)
-    people = ours.people.filter(GROUPS.get(show, Q()))
-    if q:
-        people = people.filter(Q(user_id__icontains=q) | Q(login__icontains=q) | Q(name__icontains=q))
-    page = paginate(people, ["id"], cursor=request.GET.get("cursor"), limit=PEOPLE_A_PAGE)
+    people = matching(ours.people.filter(GROUPS.get(show, Q())), q)
+    page = exact_first(people, q, ["id"], cursor=request.GET.get("cursor"), limit=PEOPLE_A_PAGE)
+    on_screen = listed(ours.pk).filter(person__in=page.items if settings.COLLECTIVE_MEMORY_ENABLED else [])
+    facts = dict(on_screen.values_list("person_id", "facts"))
     return {
         "categories": [
             (category, EXAMPLES[category], category in ours.promotable_categories)
             for category in organizations.PROMOTABLE_CHOICES
         ],
-        "roles": organizations.roles_given_by(request.user),
-        "invitations": organizations.open_invitations(ours.pk).order_by("-pk"),
-        "members": [(person, organizations.may_change(person, by=request.user)) for person in page.items],
+        "roles": roles_given_by(request.user),
+        "invitations": organizations.open_invitations(ours.pk).select_related("maker", "maker_key").order_by("-pk"),
+        "members": [
+            (person, organizations.may_change(person, by=request.user), facts.get(person.pk)) for person in page.items
+        ],
         "next": page.next,
         "q": q,
         "show": show,
         "list_query": _list_query(request),
     }
-
-
-urlpatterns = [
-    path("organization/", organization, name="organization"),
-    path("organization/promotable/", save_promotable, name="organization-promotable"),
-    path("organization/people/<int:pk>/", change_member, name="organization-member"),
-    path("organization/invitations/", invite, name="organization-invite"),
-    path("organization/invitations/<int:pk>/withdraw/", withdraw, name="organization-withdraw"),
-]

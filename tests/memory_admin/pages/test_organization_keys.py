@@ -1,0 +1,42 @@
+from companions.accounts.keys import issue_key
+from companions.accounts.models import AccessEntry, ApiKey
+from tests.people import Api
+from tests.screens import signed_in_as, text_of
+
+PAGE = "/organization/keys/"
+
+
+def test_a_key_is_shown_once_has_its_makers_powers_and_stops_when_revoked(admin):
+    client = signed_in_as(admin)
+    secret = client.post(PAGE, {"name": "Website"}).context["secret"]
+    page = text_of(client.get(PAGE))
+    assert secret not in page and "Website" in page and "by admin" in page
+    api = Api(secret)
+    assert api.send("POST", "/invitations", {"role": "organization_admin"}).status_code == 200
+    assert api.send("POST", "/invitations", {"role": "platform_admin"}).status_code == 403
+    client.post(f"{PAGE}{ApiKey.objects.get().pk}/revoke/")
+    assert api.send("GET", "/users").status_code == 401
+    logged = AccessEntry.objects.filter(action__startswith="key").order_by("pk").values_list("action", "actor")
+    assert list(logged) == [("key_created", admin.pk), ("key_revoked", admin.pk)]
+
+
+def test_personal_keys_and_other_organizations_keys_are_neither_listed_nor_revoked(admin, owner, stranger):
+    client = signed_in_as(admin)
+    for key, _ in (issue_key(owner.organization, person=owner), issue_key(stranger.organization)):
+        assert key.prefix not in client.get(PAGE).text
+        assert client.post(f"{PAGE}{key.pk}/revoke/").status_code == 404
+
+
+def test_no_form_that_shows_a_secret_makes_a_second_one_on_reload(admin):
+    client = signed_in_as(admin)
+    for page, address, fields, made in [
+        (PAGE, PAGE, {}, admin.organization.keys.filter(person=None)),
+        ("/settings/connect/", "/settings/connect/", {"companion": "desk"}, admin.keys),
+        ("/organization/", "/organization/invitations/", {"role": "member"}, admin.organization.links),
+    ]:
+        for count in (1, 2):
+            form = {"csrfmiddlewaretoken": str(client.get(page).context["csrf_token"]), **fields}
+            assert client.post(address, form | {"name": "x" * 101, "role": "king"}).status_code == 422
+            assert client.post(address, form).status_code == 200
+            assert "sent already" in client.post(address, form, follow=True).text
+            assert made.count() == count
