@@ -11,7 +11,7 @@ from django.utils import timezone
 from companions.accounts.access_log import Action, Actor, record
 from companions.accounts.models import Delivery, Webhook
 from memory_admin.erasure.residue import empty_write_ahead_log
-from memory_admin.work.webhooks.sending import Batch, send
+from memory_admin.work.webhooks.sending import Batch, Outcome, send
 
 State = Delivery.State
 WEBHOOKS_A_ROUND, DELIVERIES_A_BATCH = 16, 10
@@ -38,24 +38,27 @@ def deliver_due() -> bool:
     ]
     send(batches)
     for batch in batches:
-        _note(batch)
+        for delivery, outcome in zip(batch.deliveries, batch.outcomes, strict=True):
+            _note_attempt(delivery, outcome)
+        _release(batch)
     return True
 
 
 @transaction.atomic
-def _note(batch: Batch) -> None:
+def _note_attempt(delivery: Delivery, outcome: Outcome) -> None:
+    """A transaction each: one that held several rows could deadlock with the deletion of their person."""
+    row, now = Delivery.objects.filter(pk=delivery.pk), timezone.now()
+    wait = max(WAITS[min(delivery.attempts, len(WAITS) - 1)], min(outcome.retry_after, WAITS[-1]))
+    answer = {"status": outcome.status, "problem": outcome.problem}
+    row.update(attempts=F("attempts") + 1, tried_at=now, due_at=now + wait * random.uniform(1, 1.1), **answer)
+    if not outcome.problem:
+        _end(row, State.DELIVERED)
+    elif delivery.attempts >= len(WAITS):
+        _end(row, State.FAILED)
+
+
+def _release(batch: Batch) -> None:
     webhook, now = batch.webhook, timezone.now()
-    for delivery, outcome in zip(batch.deliveries, batch.outcomes, strict=True):
-        row = Delivery.objects.filter(pk=delivery.pk)
-        wait = max(WAITS[min(delivery.attempts, len(WAITS) - 1)], min(outcome.retry_after, WAITS[-1]))
-        due_at = now + wait * random.uniform(1, 1.1)
-        row.update(
-            attempts=F("attempts") + 1, tried_at=now, due_at=due_at, status=outcome.status, problem=outcome.problem
-        )
-        if not outcome.problem:
-            _end(row, State.DELIVERED)
-        elif delivery.attempts >= len(WAITS):
-            _end(row, State.FAILED)
     rest = timedelta()
     if all(outcome.problem for outcome in batch.outcomes):
         # A receiver that hangs gets at most a quarter of a worker's time, so its backlog has to end some other way.

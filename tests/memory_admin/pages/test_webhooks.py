@@ -1,12 +1,16 @@
 """Webhooks, from the change to a receiver on loopback. Nothing here connects to any other address."""
 
 import json
+import ssl
 import threading
 from datetime import timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from ipaddress import ip_address, ip_network
 
 import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
 from django.db import transaction
 from django.utils import timezone
 from standardwebhooks import Webhook as Verifier
@@ -224,6 +228,29 @@ def test_the_receiver_is_refused_however_it_is_spelt_unless_the_operator_allows_
     Webhook.objects.update(url=f"https{url}")
     hook.call("POST", "/test")
     assert deliver(receiver) == [] and latest(hook)["problem"] == "private_address"
+
+
+def write_certificate(path, host):
+    key, name = ec.generate_private_key(ec.SECP256R1()), x509.Name.from_rfc4514_string(f"CN={host}")
+    lifetime = (timezone.now() - timedelta(days=1), timezone.now() + timedelta(days=1))
+    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, *lifetime)
+    certificate = builder.add_extension(x509.SubjectAlternativeName([x509.DNSName(host)]), False)
+    pem, plain = serialization.Encoding.PEM, (serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
+    path.write_bytes(certificate.sign(key, hashes.SHA256()).public_bytes(pem) + key.private_bytes(pem, *plain))
+
+
+def test_https_checks_the_certificate_against_the_name_in_the_address(host, receiver, tmp_path, monkeypatch):
+    write_certificate(tmp_path / "localhost.pem", "localhost")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "localhost.pem"))
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(tmp_path / "localhost.pem")
+    accept = receiver.get_request
+    receiver.get_request = lambda: (context.wrap_socket((taken := accept())[0], server_side=True), taken[1])
+    for name in ("localhost", "127.0.0.1"):
+        made = host.call("POST", "/webhooks", {"url": f"https://{name}:{receiver.server_port}/"})
+        host.call("POST", f"/webhooks/{made['id']}/test")
+    rounds.deliver_due()
+    assert list(Delivery.objects.order_by("pk").values_list("problem", "status")) == [("", 204), ("connection", None)]
 
 
 def test_the_rule_on_addresses_sees_through_ipv6s_ways_of_writing_ipv4(settings):
