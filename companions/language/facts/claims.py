@@ -14,9 +14,9 @@ LONGEST_READ = 2000
 PRIVATE_KINDS = frozenset({"health", "faith", "private"})
 
 _SENSITIVE_DOUBT = 0.2
+_OCCASIONS = frozenset({"event", "visited"})
 # A nurse on a cancer ward is not a patient.
 _ABOUT_WORK = frozenset({"job", "employer", "team", "workplace", "studies", "school", "project"})
-_TIMES = ("ended", "planned", "past")
 
 
 def fact_from(text: str, marks: Sequence[Mark], version: int, beside: Sequence[Mark] = ()) -> Fact:
@@ -41,7 +41,8 @@ def fact_from(text: str, marks: Sequence[Mark], version: int, beside: Sequence[M
         plain=plain_sentence(marks[0]) if len(marks) == 1 else "",
         version=version,
     )
-    return Fact(text, "sensitive" if _is_sensitive(frame, marks) else _category(frame.main), frame)
+    sensitive = frame.main.attribute != relations.OFF_LIMITS and _is_sensitive(frame, marks)
+    return Fact(text, "sensitive" if sensitive else _category(frame.main), frame)
 
 
 def _only_words_the_claim(key: Key, wording: Wording) -> bool:
@@ -53,8 +54,12 @@ def _only_words_the_claim(key: Key, wording: Wording) -> bool:
 
 def _claim(mark: Mark, wording: Wording, beside: Sequence[Mark]) -> Claim:
     relation, positive = mark.relation, "not" not in mark.flags
-    time = next((time for time in _TIMES if time in mark.flags), "now")
-    if relation in relations.HISTORY | {"wants"} and time != "ended" and (relation, time) != ("event", "planned"):
+    time = mark.time
+    if (
+        relation in relations.HISTORY | {"wants"}
+        and time != "ended"
+        and not (relation in _OCCASIONS and time == "planned")
+    ):
         time = "now"
     value, of = Wording(mark.value, wording.language), Wording(mark.of, wording.language)
     if relation in ("kin", "pet"):
@@ -101,7 +106,10 @@ def _subject(words: Wording, *, names: bool) -> tuple[str, tuple[str, ...]]:
 
 def _is_sensitive(frame: Frame, marks: Sequence[Mark]) -> bool:
     for mark in marks:
-        odds = mark.relation_odds or {mark.relation: 1.0}
+        odds = dict(mark.relation_odds or {mark.relation: 1.0})
+        if mark.relation == "event" and "planned" in mark.flags:
+            # A plan never rises anyway, and a companion should be able to ask how the interview went.
+            odds.pop("trouble", None)
         if "private" in mark.flags or sum(odds.get(one, 0) for one in relations.SENSITIVE) >= _SENSITIVE_DOUBT:
             return True
     at_work = all(claim.attribute in _ABOUT_WORK for claim in frame.claims)

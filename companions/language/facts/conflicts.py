@@ -17,9 +17,9 @@ _INCLUDES = {
     "#alcohol": {"#wine", "#beer", "#whisky"},
     "#meat": {"#pork", "#beef", "#chicken", "#lamb", "#steak"},
 }
-_UNPARTNERED = frozenset({"#single", "#divorced", "#separated", "#widowed"})
+UNPARTNERED = frozenset({"#single", "#divorced", "#separated", "#widowed"})
 _COMPATIBLE = [
-    _UNPARTNERED,
+    UNPARTNERED,
     *({"#christian", church} for church in ("#catholic", "#protestant", "#mormon")),
     *({"#atheist", faith} for faith in ("#agnostic", "#jewish", "#buddhist")),
 ]
@@ -39,12 +39,21 @@ class Side(NamedTuple):
 
 def conflict(x: Side, y: Side, matcher: Matcher) -> bool:
     """For two claims that are not the same."""
+    if {x.claim.time, y.claim.time} == {"planned", "ended"}:
+        return _is_called_off(x, y, matcher)
     if "planned" in (x.claim.time, y.claim.time) or (x.claim.time != "now" and y.claim.time != "now"):
         return False
     if _rules_out(x, y, matcher) or _rules_out(y, x, matcher):
         return True
     holding = all(side.claim.positive and side.claim.time == "now" and not side.frame.also for side in (x, y))
     return holding and _are_rivals(x, y, matcher)
+
+
+def _is_called_off(x: Side, y: Side, matcher: Matcher) -> bool:
+    a, b = x.claim, y.claim
+    alike = relations.agree(a.attribute, b.attribute) or "event" in (a.attribute, b.attribute)
+    named = matcher.overlap(a.value, y.frame.keys) or matcher.overlap(b.value, x.frame.keys)
+    return alike and same_subject(a, b) and named
 
 
 def _rules_out(x: Side, y: Side, matcher: Matcher) -> bool:
@@ -59,7 +68,7 @@ def _rules_out(x: Side, y: Side, matcher: Matcher) -> bool:
         return b.positive and affected and (same_subject(a, b) or (included and not a.who))
     if a.attribute == "status" and a.subject == SELF and b.attribute == "exists" and b.subject in PARTNERS:
         someone_else = bool(x.frame.names and b.who) and not set(x.frame.keys) & set(b.who)
-        return b.positive and not someone_else and (a.time == "ended" or not _UNPARTNERED.isdisjoint(a.value))
+        return b.positive and not someone_else and (a.time == "ended" or not UNPARTNERED.isdisjoint(a.value))
     if not same_subject(a, b) or not b.positive:
         return False
     if a.time != "now":

@@ -8,8 +8,10 @@ from companions.language.encoder import Encoder
 from companions.language.facts.claims import LONGEST_READ, fact_from
 from companions.language.facts.comparison import Verdict, covers, judge
 from companions.language.facts.frames import CATEGORIES, SELF, Fact
-from companions.language.facts.phrasing import own_clause, phrased
-from companions.language.facts.voice import own_words, speaker_of
+from companions.language.facts.phrasing import LONGEST_FACT, SURE_OF_CLAUSE, own_clause, phrased, plain_sentence
+from companions.language.facts.relations import OFF_LIMITS
+from companions.language.facts.requests import Request, off_limits, requests_among
+from companions.language.facts.voice import may_stage_a_story, own_words, speaker_of, unwrapped
 from companions.language.facts.weighing import weighed
 from companions.language.reader.heads import Mark
 from companions.language.reader.networks import Network, network_beside
@@ -17,7 +19,7 @@ from companions.language.reader.passages import Turn, passages
 from companions.language.reader.reading import read
 from companions.language.secrets import holds_secret, looks_like_code
 from companions.language.sentences import sentences
-from companions.language.terms import fold
+from companions.language.terms import fold, stems
 
 FACTS_A_LINE = 32
 
@@ -25,6 +27,8 @@ _HINT = 0.03
 """From this confidence, a mark can bear out a known memory."""
 _FIRM = 0.95
 """From this one, a bare value can replace a memory. A whole clause, or news of a change, needs no more than usual."""
+_ASKED_FOR = 0.3
+"""From this one, a claim is kept if the line asks for that."""
 _LIKELY = 0.35
 """In a text that is known to be a fact, this is enough."""
 _UNPROMOTABLE = ("relationship", "sensitive", "other")
@@ -48,13 +52,23 @@ class Line:
         return holds_secret(self.text) or any(holds_secret(f"{one}: {self.text[:200]}") for one in asked)
 
 
+@dataclass(frozen=True)
+class Reading:
+    facts: list[Fact]
+    """One for each claim, hints included."""
+    requests: tuple[Request, ...] = ()
+
+    def asks(self, kind: str) -> Request | None:
+        return next((request for request in self.requests if request.kind == kind), None)
+
+
 def extract_facts(texts: Sequence[str], encoder: Encoder | None) -> list[list[Fact]]:
     """The durable facts that each message, read alone, states about its writer."""
-    return [[fact for fact in facts if fact.sure] for facts in read_lines([Line(text) for text in texts], encoder)]
+    return [[fact for fact in one.facts if fact.sure] for one in read_lines([Line(text) for text in texts], encoder)]
 
 
-def read_lines(lines: Sequence[Line], encoder: Encoder | None, names: Collection[str] = ()) -> list[list[Fact]]:
-    """One fact for each claim, hints included. A line under a speaker's label counts if that is among `names`."""
+def read_lines(lines: Sequence[Line], encoder: Encoder | None, names: Collection[str] = ()) -> list[Reading]:
+    """A line under a speaker's label counts if that is among `names`."""
     network = network_beside(encoder)
     marked = read([list(passages(own_words(line.text), line.before)) for line in lines], network)
     known_names = {word for name in names for word in fold(name).split()}
@@ -62,11 +76,34 @@ def read_lines(lines: Sequence[Line], encoder: Encoder | None, names: Collection
     for line, marks in zip(lines, marked, strict=True):
         speaker = speaker_of(line.text)
         own = not speaker or not known_names.isdisjoint(fold(speaker).split())
-        found.append(list(islice(_facts(line, marks if own else [], network), FACTS_A_LINE)))
-        known_names.update(own_names([fact for fact in found[-1] if fact.sure]))
-    vectors = iter(encoder.encode([f.text for facts in found for f in facts if f.sure]) if encoder else ())
-    found = [[replace(fact, vector=next(vectors, None)) if fact.sure else fact for fact in facts] for facts in found]
-    return [reconciled(facts, encoder) for facts in found]
+        found.append(_reading(line, marks, network, encoder) if own else Reading([]))
+        known_names.update(own_names([fact for fact in found[-1].facts if fact.sure]))
+    vectors = iter(encoder.encode([f.text for one in found for f in one.facts if f.sure]) if encoder else ())
+    for one in found:
+        with_vectors = [replace(fact, vector=next(vectors, None)) if fact.sure else fact for fact in one.facts]
+        one.facts[:] = reconciled(with_vectors, encoder)
+    return found
+
+
+def _reading(line: Line, marks: Sequence[Mark], network: Network, encoder: Encoder | None) -> Reading:
+    if may_stage_a_story(line.text):
+        [whole] = read([list(passages(unwrapped(line.text)[:LONGEST_READ], line.before))], network, every_line=True)
+        marks = [*marks, *(mark for mark in whole if mark.relation in ("ask_story", "ask_earnest"))]
+    reading = Reading([], requests_among(marks, line.text[:LONGEST_READ]))
+    remember, avoid = reading.asks("remember"), reading.asks("avoid")
+    facts = list(islice(_facts(line, marks, network, _ASKED_FOR if remember else network.sure), FACTS_A_LINE))
+    if line.holds_secret:
+        return replace(reading, facts=facts)
+    if remember and not any(fact.sure for fact in facts) and _can_be_kept_whole(remember.rest):
+        facts = [replace(fact, firm=False) for fact in describe([remember.rest], encoder)]
+    if avoid and avoid.subject:
+        subject = off_limits(avoid, line.text)
+        facts.append(fact_from(plain_sentence(subject), [subject], network.version))
+    return replace(reading, facts=facts)
+
+
+def _can_be_kept_whole(text: str) -> bool:
+    return len(text) <= LONGEST_FACT and len(stems(text)) > 1 and not any(map(looks_like_code, text.split()))
 
 
 def own_names(facts: Sequence[Fact]) -> list[str]:
@@ -109,12 +146,17 @@ def describe(
 def with_current_frames(facts: Sequence[Fact], encoder: Encoder | None) -> list[Fact]:
     """The same facts, with those read again that the first release or a lesser network has read."""
     version = network_beside(encoder, wait=False).version
-    old = [fact for fact in facts if fact.frame.version < version]
+    old = [fact for fact in facts if fact.frame.version < version and fact.frame.main.attribute != OFF_LIMITS]
+    if all(fact.frame.version >= version for fact in facts):
+        return list(facts)
     frames = {
         id(fact): replace(again.frame, listed=fact.frame.listed)
         for fact, again in zip(old, describe([fact.text for fact in old], encoder) if old else [], strict=True)
     }
-    return [replace(fact, frame=frames[id(fact)]) if id(fact) in frames else fact for fact in facts]
+    return [
+        replace(fact, frame=frames.get(id(fact)) or replace(fact.frame, version=max(version, fact.frame.version)))
+        for fact in facts
+    ]
 
 
 def claims_among(marks: Sequence[Mark], line: Line) -> list[Mark]:
@@ -123,13 +165,13 @@ def claims_among(marks: Sequence[Mark], line: Line) -> list[Mark]:
     return [weighed(mark, around, answers=answers) for mark in marks if not mark.is_request]
 
 
-def _facts(line: Line, marks: Sequence[Mark], network: Network) -> Iterator[Fact]:
+def _facts(line: Line, marks: Sequence[Mark], network: Network, sure: float) -> Iterator[Fact]:
     claims = [mark for mark in claims_among(marks, line) if mark.confidence >= _HINT]
     if claims and line.holds_secret:
         claims = [mark for mark in claims if _is_clear_of_secrets(mark)]
-    stated = [mark for mark in claims if mark.confidence >= network.sure]
+    stated = [mark for mark in claims if mark.confidence >= sure]
     for mark in claims:
-        if mark.confidence < network.sure and mark.relation != "event":
+        if mark.confidence < sure and mark.relation != "event":
             # What lies ahead in a hint is mostly an occasion of something that holds already.
             mark = replace(mark, flags=mark.flags - {"planned"})
         text = phrased(mark, stated)
@@ -137,13 +179,13 @@ def _facts(line: Line, marks: Sequence[Mark], network: Network) -> Iterator[Fact
             text += "." if line.text.strip() == text + "." else ""
             fact = fact_from(text, [mark], network.version, stated)
             firm = mark.confidence >= _FIRM or fact.frame.changed or (text != fact.frame.plain and not fact.frame.past)
-            yield replace(fact, sure=mark.confidence >= network.sure, firm=firm)
+            yield replace(fact, sure=mark.confidence >= sure, firm=firm)
 
 
 def _is_clear_of_secrets(mark: Mark) -> bool:
     """A secret's value may stand apart from the words that announce it, so a bare value is not trusted."""
     clause = own_clause(mark)
-    if not clause or mark.clause_confidence < 0.5 or mark.relation in _LOOSE:
+    if not clause or mark.clause_confidence < SURE_OF_CLAUSE or mark.relation in _LOOSE:
         return False
     return not holds_secret(clause) and not any(map(looks_like_code, clause.split()))
 

@@ -12,7 +12,7 @@ from companions.language.terms import fold
 
 LONGEST_FACT = 200
 
-_SURE_OF_CLAUSE = 0.5
+SURE_OF_CLAUSE = 0.5
 _BETTER_THAN_NOTHING = 0.2
 
 
@@ -20,11 +20,15 @@ def phrased(mark: Mark, beside: Sequence[Mark]) -> str:
     """Empty if the claim cannot be put so that it reads on its own."""
     plain, clause = plain_sentence(mark), own_clause(mark)
     holds_another = any(_is_within(other, mark) for other in beside if other is not mark)
+    # How something ended, and when a plan is for, are in the person's words and in no built sentence.
+    is_news = mark.time in ("ended", "planned") or mark.relation in ("stay", "jobless")
+    if is_news and clause and not holds_another:
+        plain = ""
     # A built sentence would say the opposite if the polarity was misread. The person's own cannot.
     if (
         plain
         and mark.relation not in YES_OR_NO
-        and (holds_another or mark.clause_confidence < _SURE_OF_CLAUSE or not _names_its_subject(mark, clause))
+        and (holds_another or mark.clause_confidence < SURE_OF_CLAUSE or not _names_its_subject(mark, clause))
     ):
         clause = ""
     text = clause or plain
@@ -49,11 +53,11 @@ def plain_sentence(mark: Mark) -> str:
     name = " ".join([*(["their"] if about_someone else []), mark.relation, *({"not"} & mark.flags)])
     if mark.relation == "favourite" and (about_someone or not mark.of):
         name = name.replace("favourite", "likes")
-    time = next((time for time in ("ended", "planned", "past") if time in mark.flags), "")
+    time = "" if mark.time == "now" else mark.time
     template = time and language.sentence(f"{name} {time}", mark.value)
     if not template and (template := language.sentence(name, mark.value)) and time and mark.relation != "visited":
         template += language.sentence(time, "")
-    of = _as_owned(mark.of, language) if about_someone else mark.of
+    of = as_owned(mark.of, language) if about_someone else mark.of
     sentence = _contracted(template.format(" ".join(mark.value.split()), of=" ".join(of.split())), language)
     return sentence[:1].upper() + sentence[1:]
 
@@ -69,7 +73,7 @@ def _names_kin_or_pet(wording: Wording) -> bool:
     return any(kind_of(key.key) in ("kin", "pet") for key in wording.keys)
 
 
-def _as_owned(someone: str, language: Language) -> str:
+def as_owned(someone: str, language: Language) -> str:
     """ "your brother" and "a brother" become "my brother"; "Ana" stays."""
     wording = Wording(someone, language)
     is_name = len(wording.words) == 1 and not _names_kin_or_pet(wording)

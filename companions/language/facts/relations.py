@@ -5,7 +5,7 @@ _BY_CATEGORY = {
     "preference": "likes favourite does plays wants",
     "project": "learning project",
     "constraint": "allergy diet avoids schedule limit",
-    "style": "nickname brief formal blunt emoji lists metric reply_language style",
+    "style": "nickname brief formal blunt emoji lists metric reply_language style off_limits",
     "relationship": "exists status lives_with",
     "sensitive": "health belief orientation money trouble",
 }
@@ -13,6 +13,8 @@ CATEGORY = {relation: category for category, relations in _BY_CATEGORY.items() f
 """A relation that is not here is filed under "other"."""
 SENSITIVE = tuple(_BY_CATEGORY["sensitive"].split())
 
+OFF_LIMITS = "off_limits"
+"""The relation of a subject that the person asked not to have brought up."""
 YES_OR_NO = frozenset({"brief", "formal", "blunt", "emoji", "lists", "metric"})
 """These have a polarity and no value."""
 ONE_VALUE = frozenset({
@@ -48,6 +50,7 @@ _GROUPS = (
     ("avoids", "diet", "allergy"),
     ("limit", "schedule"),
     ("limit", "money"),
+    ("event", "visited", "stay"),
 )
 
 

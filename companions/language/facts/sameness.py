@@ -60,6 +60,9 @@ def _may_agree(a: Claim, b: Claim, matcher: Matcher) -> bool:
         return False
     if not relations.agree(a.attribute, b.attribute) or not same_subject(a, b):
         return False
+    # Staying in Rome now is not having been there.
+    if a.attribute != b.attribute and "stay" in (a.attribute, b.attribute) and a.time != "planned":
+        return False
     # Disliking the piano is not the same as not playing it.
     if not a.positive and a.attribute != b.attribute and "likes" in (a.attribute, b.attribute):
         return False

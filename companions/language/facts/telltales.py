@@ -1,5 +1,7 @@
 """The words by which another line would give a deleted memory away."""
 
+from collections import defaultdict
+from functools import cache
 from itertools import pairwise
 
 from companions.language.concepts import kind_of
@@ -11,7 +13,8 @@ from companions.language.terms import Term, content_terms, stems
 
 # Words of these kinds turn up in any conversation, so they betray a fact only together with the rest of it.
 _EVERYDAY_KINDS = frozenset({"kin", "pet", "thing", "time", "date", "colour", "number", "role"})
-_TRANSLATED_KINDS = frozenset({"place", "health", "faith"})
+# A shorter word is too often another word in another language: "pain" is bread in French.
+_LONG_ENOUGH = 6
 
 
 def telltales(fact: Fact) -> list[frozenset[str]]:
@@ -23,7 +26,8 @@ def telltales(fact: Fact) -> list[frozenset[str]]:
     # "Live in" and "allergic to" word the claim; the frame's keys are what it says.
     said = [(key, own) for key, own in spans if own and _is_said(key, wording, fact.frame)]
     sets = [own for key, own in said if _stands_out(key, own, wording, fact.frame)]
-    sets += [translation for key, own in said if own in sets for translation in _translations(key)]
+    sets += [one for key, own in said if own in sets for one in _translations(key, _LONG_ENOUGH)]
+    sets += [one | other for (a, _), (b, _) in pairwise(said) for one in _translations(a) for other in _translations(b)]
     # Scripts without spaces come as overlapping pairs of characters, and any pair may be the name.
     sets += [frozenset({term.stem}) for pair in pairwise(terms) if pair[1].start < pair[0].end for term in pair]
     sets += [one | other for (_, one), (_, other) in pairwise(said)]
@@ -55,9 +59,16 @@ def _stands_out(key: Key, own: frozenset[str], wording: Wording, frame: Frame) -
     return not own <= wording.language.common
 
 
-def _translations(key: Key) -> list[frozenset[str]]:
+def _translations(key: Key, shortest: int = 0) -> set[frozenset[str]]:
     """A companion may have answered "Vivo en Lisboa" with "Lisbon is lovely"."""
-    if kind_of(key.key) not in _TRANSLATED_KINDS:
-        return []
-    words = (word for language in languages().values() for word, known in language.concepts.items() if known == key.key)
-    return [frozenset(stems(word)) for word in words if len(word) > 5 and " " not in word]
+    return {frozenset(stems(word)) for word in _words_for().get(key.key, ()) if len(word) >= shortest} - {frozenset()}
+
+
+@cache
+def _words_for() -> dict[str, list[str]]:
+    words = defaultdict(list)
+    for language in languages().values():
+        for word, key in language.concepts.items():
+            if kind_of(key) != "number":
+                words[key].append(word)
+    return words

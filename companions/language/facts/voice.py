@@ -53,6 +53,12 @@ def own_words(message: str) -> str:
     return "".join(sentence + (" " if sentence[-1] in ".!?…" else "\n") for sentence in sentences).strip()
 
 
+def may_stage_a_story(message: str) -> bool:
+    """Whether `own_words` leaves out words that may begin a role-play, or step out of one."""
+    text = unwrapped(message)[:MAX_SENTENCE]
+    return bool(_ACTION.search(text) or Wording(text).search("staged"))
+
+
 def _own_sentences(message: str) -> list[Wording]:
     if _ACTION.search(message) or _is_transcript(message):
         return []

@@ -7,8 +7,9 @@ from typing import Any
 from companions.language.encoder import Encoder
 from companions.language.facts import Fact, Verdict, describe, judge
 from companions.language.facts.claims import fact_from
-from companions.language.facts.extraction import FACTS_A_LINE, Line, read_lines, reconciled
+from companions.language.facts.extraction import FACTS_A_LINE, Line, Reading, read_lines, reconciled
 from companions.language.facts.phrasing import LONGEST_FACT
+from companions.language.facts.relations import OFF_LIMITS
 from companions.language.facts.voice import speaker_of, unwrapped
 from companions.language.guessing import guess_language
 from companions.language.llm.asking import Model, Task
@@ -62,10 +63,9 @@ and to {"messages": [{"number": 1, "before": ["Other: what's your trade?"], "tex
 
 
 @dataclass(frozen=True)
-class Found:
-    facts: list[Fact]
-    # False if the built-in reader had a hand in it.
-    by_model: bool
+class Found(Reading):
+    # False if the built-in reader had a hand in its claims.
+    by_model: bool = False
 
 
 def extract_with(
@@ -84,12 +84,20 @@ def extract_with(
             model.on_trouble(Trouble("unreadable"))
         found |= {batch[number]: one for number, one in read.items()}
 
-    left = [index for index in range(len(lines)) if index not in found or not found[index].by_model]
-    for index, facts in zip(left, read_lines([lines[index] for index in left], encoder, names), strict=True):
-        sound = found[index].facts if index in found else []
-        more = [fact for fact in facts if set(judge(fact, sound, encoder)) <= {Verdict.BOTH}]
-        found[index] = Found(sound + more, by_model=False)
-    return [found[index] for index in range(len(lines))]
+    # Requests are the built-in reader's in any case, with the memories that they make.
+    results = []
+    for index, reading in enumerate(read_lines(lines, encoder, names)):
+        one = found.get(index, Found([], by_model=False))
+        wanted = (
+            reading.facts if not one.by_model else [fact for fact in reading.facts if _was_asked_for(fact, reading)]
+        )
+        more = [fact for fact in wanted if set(judge(fact, one.facts, encoder)) <= {Verdict.BOTH}]
+        results.append(Found(one.facts + more, reading.requests, by_model=one.by_model))
+    return results
+
+
+def _was_asked_for(fact: Fact, reading: Reading) -> bool:
+    return fact.frame.main.attribute == OFF_LIMITS or (fact.sure and reading.asks("remember") is not None)
 
 
 def _earlier(line: Line) -> list[str]:
@@ -131,7 +139,7 @@ def _read_answer(items: list[dict[str, Any]], lines: dict[int, Line], encoder: E
             # The claim that it got wrong may be a real one, of the line that it names or of the one that it quotes.
             quoted = [number for number, line in lines.items() if is_quoted(str(item.get("value", "")), line.text)]
             doubted.update(named + quoted or lines)
-    return {n: Found(reconciled(facts[n][:FACTS_A_LINE], encoder), n not in doubted) for n in lines}
+    return {n: Found(reconciled(facts[n][:FACTS_A_LINE], encoder), by_model=n not in doubted) for n in lines}
 
 
 def _sound_fact(item: dict[str, Any], line: Line, encoder: Encoder | None) -> Fact | None:

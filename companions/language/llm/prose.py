@@ -23,9 +23,9 @@ PROFILE = Task(
     "and numbers as written. Answer with the paragraph alone."
 )
 OPENER = (
-    "{instructions}\n\nYou are writing first. Write one or two warm sentences in {language} that pick up one of "
-    "these things that the person once said, and ask about it. You know nothing else about them, so invent nothing. "
-    "Answer with the message alone."
+    "{instructions}\n\nYou are writing first. Write one or two warm sentences in {language} that pick up what the "
+    "person once said, and ask about it: how it went, if it is marked as just past. You know nothing else about them, "
+    "so invent nothing. Answer with the message alone."
 )
 NOTE = Task(
     "These are the latest lines between a person and an AI psychologist. If they have just arrived at a goal, an "

@@ -39,6 +39,10 @@ class Mark:
     clause_confidence: float = 1.0
 
     @property
+    def time(self) -> str:
+        return next((time for time in ("ended", "planned", "past") if time in self.flags), "now")
+
+    @property
     def is_request(self) -> bool:
         """Such as "forget that". It is no fact about the person."""
         return self.relation.startswith("ask_")

@@ -2,16 +2,20 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from functools import reduce
 from itertools import islice
 
 from ..characters import fold
+from ..words import DEFAULT
 from .cues import Match, cue_length, is_a_time, looks_ahead
 from .grammar import GRAMMAR
 from .parser import Parser, Setting
 from .periods import Period
 from .tokens import Lattice, Token, tokenize
+from .units import shift
 from .vocabulary import ANCHORS, MONTH_FIRST, VOCABULARIES
 from .windows import EARLIEST, LATEST, TimePhraseError, TimeQuery, Window
 
@@ -39,8 +43,11 @@ def parse_query(text: str, *, now: datetime, language: str) -> TimeQuery:
     return TimeQuery(_window(best.period, setting), text[start:end], words if words.strip("¿?¡!.,;: ") else "")
 
 
-def spoken_windows(text: str, *, said_at: datetime, language: str) -> list[Window]:
-    """The first few times that a line speaks of. "Since May" gives May: an open end would match every search."""
+def spoken_windows(text: str, *, said_at: datetime, language: str, ahead: bool = False) -> list[Window]:
+    """The first few times that a line speaks of. "Since May" gives May: an open end would match every search.
+
+    With `ahead`, the line is known to be about the future, so "Friday" is the coming one.
+    """
     plain = fold(text)
     if ANCHORS.isdisjoint(_WORD.findall(plain)) and not _DATE_DIGITS.search(plain):
         return []
@@ -48,7 +55,7 @@ def spoken_windows(text: str, *, said_at: datetime, language: str) -> list[Windo
     windows: list[Window] = []
     for match in sorted(_matches(text, setting, language, query=False), key=lambda match: match.start):
         try:
-            window = _window(match.period, replace(setting, ahead=looks_ahead(match)))
+            window = _window(match.period, replace(setting, ahead=ahead or looks_ahead(match)))
         except TimePhraseError:
             continue
         if window not in windows:
@@ -56,6 +63,19 @@ def spoken_windows(text: str, *, said_at: datetime, language: str) -> list[Windo
         if len(windows) == _MOST_SPOKEN:
             break
     return windows
+
+
+def end_of_spoken_length(text: str, *, start: datetime, language: str) -> datetime | None:
+    """When "three weeks" is over, counted from `start`. "In three weeks" is a date, and no length."""
+    setting = Setting(start, _month_first(language), spoken=True)
+    dated = {n for match in _matches(text, setting, language, query=False) for n in range(match.start, match.end)}
+    tokens = tokenize(text)[:_MOST_ANCHORS]
+    parser = Parser(GRAMMAR, Lattice(text, tokens, VOCABULARIES.get(language[:2], VOCABULARIES[DEFAULT])), setting)
+    for index in range(len(tokens)):
+        for _, length in parser.read("duration", index)[:1] if index not in dated else ():
+            with suppress(OverflowError, ValueError):
+                return reduce(lambda moment, part: shift(moment, part[1], part[0]), length, start)
+    return None
 
 
 def _month_first(language: str) -> bool:

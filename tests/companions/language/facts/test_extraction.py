@@ -167,7 +167,7 @@ def test_a_huge_message_costs_a_bounded_number_of_passages(encoder, monkeypatch)
 
 
 def answered(question, answer, encoder, names=()):
-    [facts] = read_lines([Line(answer, (Turn(question, own=False),))], encoder, names)
+    facts = read_lines([Line(answer, (Turn(question, own=False),))], encoder, names)[0].facts
     return [fact.text for fact in facts if fact.sure]
 
 
@@ -279,5 +279,5 @@ def test_a_claim_of_the_first_release_keeps_its_subject_and_time():
 @pytest.mark.parametrize("reply", ["Noted.", "Reply number 1.", "Reply 2.", "Hi there!"])
 @pytest.mark.parametrize("text", ["I live in Lisbon.", "I live in Tromsø.", "I love jazz."])
 def test_a_plain_statement_is_kept_whatever_came_before(encoder, reply, text):
-    [facts] = read_lines([Line(text, (Turn("Hello", own=True), Turn(reply, own=False)))], encoder)
+    facts = read_lines([Line(text, (Turn("Hello", own=True), Turn(reply, own=False)))], encoder)[0].facts
     assert [fact.text for fact in facts if fact.sure] == [text]

@@ -1,0 +1,90 @@
+"""What else an ending takes with it: the team with the job, and the flat-share with the boyfriend.
+
+Unlike a conflict this goes one way, and depends on all that is known: leaving one of two jobs ends only that one.
+"""
+
+from collections.abc import Sequence
+
+from companions.language.concepts import kind_of
+from companions.language.facts.conflicts import UNPARTNERED
+from companions.language.facts.frames import SELF, Claim, Fact
+from companions.language.facts.language import languages
+from companions.language.facts.sameness import PARTNERS, same_subject
+from companions.language.facts.values import Matcher
+from companions.language.facts.wording import Wording
+
+_AT_WORK = frozenset({"job", "employer", "team", "workplace"})
+
+
+def is_ending(fact: Fact) -> bool:
+    claim = fact.frame.main
+    return claim.time in ("ended", "past") or _leaves_work(claim) or _leaves_someone(claim)
+
+
+def ended_with(ending: Fact, known: Sequence[Fact]) -> set[int]:
+    """The positions of the known facts that rest on what has ended. A text with other claims too is left alone."""
+    held = {n: fact for n, fact in enumerate(known) if fact.frame.main.time == "now" and len(fact.frame.claims) == 1}
+    claim = ending.frame.main
+    if _leaves_work(claim):
+        return _ended_with_work(ending, held)
+    if _leaves_someone(claim):
+        return _ended_with_someone(ending, {n: fact.frame.main for n, fact in held.items()})
+    if claim.time == "ended" and claim.subject == SELF and claim.attribute == "school":
+        own = {n: fact.frame.main for n, fact in held.items() if fact.frame.subject == SELF}
+        return {n for n, one in own.items() if one.attribute == "studies" or "#student" in one.value}
+    return set()
+
+
+def _leaves_work(claim: Claim) -> bool:
+    if claim.attribute == "jobless":
+        return claim.subject == SELF and claim.positive and claim.time == "now"
+    return claim.subject == SELF and claim.attribute in ("job", "employer") and claim.time == "ended"
+
+
+def _leaves_someone(claim: Claim) -> bool:
+    if claim.attribute == "status" and claim.subject == SELF:
+        unpartnered = not UNPARTNERED.isdisjoint(claim.value)
+        return claim.positive and claim.time == ("now" if unpartnered else "ended")
+    return claim.attribute == "exists" and (claim.time == "ended" or not claim.positive)
+
+
+def _ended_with_work(ending: Fact, held: dict[int, Fact]) -> set[int]:
+    claim = ending.frame.main
+    work = {n: fact for n, fact in held.items() if fact.frame.subject == SELF and fact.frame.main.attribute in _AT_WORK}
+    employers = [fact for fact in work.values() if fact.frame.main.attribute == "employer"]
+    if claim.attribute == "jobless" or Wording(claim.words, languages().get(ending.frame.language)).search("the_job"):
+        return set(work) if len(employers) < 2 else set()
+    if claim.attribute == "job":
+        return set()  # A trade that is given up may be a promotion.
+    if not employers:
+        return set(work)
+    if len(employers) == 1 and Matcher(ending, employers[0]).overlap(claim.value, employers[0].frame.main.value):
+        # A nurse who leaves one hospital is still a nurse.
+        return {n for n, fact in work.items() if fact.frame.main.attribute != "job"}
+    return set(work) if len(employers) == 1 and all(kind_of(key) == "thing" for key in claim.value) else set()
+
+
+def _ended_with_someone(ending: Fact, held: dict[int, Claim]) -> set[int]:
+    claim = ending.frame.main
+    people = [one for one in held.values() if one.attribute == "exists" and one.positive]
+    if claim.attribute == "status":
+        names = set(ending.frame.keys)
+        partners = [one for one in people if one.subject in PARTNERS]
+        gone = [one for one in partners if not (ending.frame.names and one.who) or names & set(one.who)]
+        keys = set(PARTNERS) if gone or not partners else set()
+        keys |= set(ending.frame.names)
+    else:
+        gone = [one for one in people if same_subject(claim, one)]
+        keys = {claim.subject, *claim.who}
+    keys |= {key for one in gone for key in (one.subject, *one.who)}
+    # What was said of "my cat" may be about the one that is left.
+    keys -= {one.subject for one in people if one not in gone and one.who}
+
+    def rests_on_them(one: Claim) -> bool:
+        if one.subject != SELF:
+            return one in gone or (not keys.isdisjoint(one.who) if one.who else one.subject in keys)
+        if one.attribute == "status" and UNPARTNERED.isdisjoint(one.value) and not keys.isdisjoint(PARTNERS):
+            return True
+        return one.attribute in ("lives_with", "status") and not keys.isdisjoint(one.value)
+
+    return {n for n, one in held.items() if one.positive and rests_on_them(one)}
