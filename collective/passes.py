@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from django.conf import settings
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from collective import rollups
@@ -41,7 +41,8 @@ def run_pass(person: Person, *, deep: bool = False) -> bool:
         if any(event in (Event.PROMOTED, Event.INVALIDATED) for event, _, _ in happened):
             happened.append((Event.PROFILE_REGENERATED, None, {"version": regenerate_profile(person).version}))
             raise_counter(person, "memory_revision")
-        news = changed.update(to_review=False)
+        # What was told in confidence alone leaves no sign that anything was said.
+        news = changed.update(to_review=False) and bool(evidence)
         if not (happened or news or (deep and PersonRollup.objects.filter(person=person, deep_due=True).exists())):
             return False
         summary = {
@@ -69,7 +70,7 @@ def _gather(person: Person, memories: QuerySet[Memory]) -> tuple[dict[int, tuple
     """Each memory's category and evidence, and all the companions that heard any of them."""
     promotable = Organization.objects.get(pk=person.organization_id).promotable_categories
     witnesses, superseded, agents = defaultdict(list), defaultdict(set), set()
-    heard = Observation.objects.filter(memory__in=memories, companion__isnull=False)
+    heard = Observation.objects.filter(memory__in=memories, companion__confidential=False)
     columns = ("memory_id", "superseded", "pk", "companion_id", "session", "cast_key", "message_number", "said_at")
     for memory, outdated, pk, companion, session, cast, number, at in heard.values_list(*columns):
         agents.add(companion)
@@ -77,6 +78,8 @@ def _gather(person: Person, memories: QuerySet[Memory]) -> tuple[dict[int, tuple
             superseded[memory].add(pk)
         elif session and number is not None:
             witnesses[memory].append(Witness(pk, companion, str(session), cast, number, at))
+    visible = memories.filter(rollups.NOT_IN_CONFIDENCE | Exists(Fact.objects.filter(memory=OuterRef("pk"))))
+    rows = visible.order_by("pk").values_list("pk", "category", "status", "private", "expires_at")
     return {
         pk: (
             category,
@@ -84,10 +87,11 @@ def _gather(person: Person, memories: QuerySet[Memory]) -> tuple[dict[int, tuple
                 witnesses=tuple(witnesses[pk]),
                 superseded=frozenset(superseded[pk]),
                 current=status == Memory.Status.CURRENT,
-                promotable=category in promotable,
+                # What expires is never promoted, so nothing has to watch the clock.
+                promotable=category in promotable and not private and expires_at is None,
             ),
         )
-        for pk, category, status in memories.order_by("pk").values_list("pk", "category", "status")
+        for pk, category, status, private, expires_at in rows
     }, agents
 
 
@@ -107,7 +111,7 @@ def _review(person: Person, evidence: dict[int, tuple[str, Evidence]], active: I
         if ruling.promoted:
             fact = Fact(person=person, memory_id=memory_id, category=category)
         if fact and ruling.counted:
-            _confirm(fact, ruling, known)
+            _confirm(fact, category, ruling, known)
             events = [Event.PROMOTED] if ruling.promoted else [Event.REINFORCED] * ruling.reinforcements
             happened += [(event, fact, {"confidence": fact.confidence, "sessions": fact.sessions}) for event in events]
     return happened
@@ -124,11 +128,12 @@ def _invalidate(fact: Fact, ruling: Ruling) -> list[Happened]:
     return [*discrepancy, (Event.INVALIDATED, fact, {"reason": fact.reason})]
 
 
-def _confirm(fact: Fact, ruling: Ruling, evidence: Evidence) -> None:
+def _confirm(fact: Fact, category: str, ruling: Ruling, evidence: Evidence) -> None:
     counted = [witness.to_json() for witness in ruling.counted]
     last = max(witness.at for witness in evidence.witnesses)
-    if fact.pk and (fact.evidence, fact.last_confirmed) == (counted, last):
+    if fact.pk and (fact.category, fact.evidence, fact.last_confirmed) == (category, counted, last):
         return
+    fact.category = category
     fact.evidence, fact.first_confirmed, fact.last_confirmed = counted, ruling.counted[0].at, last
     fact.sessions = len({witness.session for witness in ruling.counted})
     companions = len({witness.companion for witness in ruling.counted})

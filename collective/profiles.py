@@ -78,6 +78,7 @@ def _read_agreed(person: Person) -> Agreed:
     standing = person.facts.filter(
         status=Fact.Status.ACTIVE,
         memory__status=Memory.Status.CURRENT,
+        memory__expires_at=None,
         memory__category__in=Organization.objects.get(pk=person.organization_id).promotable_categories,
     )
     memory_of = dict(standing.values_list("pk", "memory_id"))

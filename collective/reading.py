@@ -36,5 +36,7 @@ def collective_memory(person: Person) -> CollectiveMemory:
     facts = list(person.facts.select_related("memory").defer("memory__vector", "memory__frame").order_by("pk"))
     witnesses = {witness["companion"] for fact in facts for witness in fact.evidence}
     return CollectiveMemory(
-        {fact.pk: fact for fact in facts}, Companion.objects.in_bulk(witnesses), latest_profile(person)
+        {fact.pk: fact for fact in facts},
+        Companion.objects.filter(confidential=False).in_bulk(witnesses),
+        latest_profile(person),
     )

@@ -4,13 +4,17 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from datetime import UTC, date, datetime
 
-from django.db.models import Count, F
+from django.db.models import Count, Exists, F, OuterRef
 from django.db.models.functions import TruncDate
 
 from collective.models import DailyCount, Fact, OrganizationRollup, PersonRollup, TraceEntry
 from collective.profiles import latest_profile
 from collective.search_keys import keys_for
 from companions.accounts.models import Person
+from companions.memories.models import Observation
+
+NOT_IN_CONFIDENCE = Exists(Observation.objects.filter(memory=OuterRef("pk")).exclude(companion__confidential=True))
+"""Of a memory: not only confidential companions have heard it."""
 
 
 def record_pass(person: Person, entries: Sequence[TraceEntry], *, agents: Collection[int], deep: bool) -> None:
@@ -18,7 +22,7 @@ def record_pass(person: Person, entries: Sequence[TraceEntry], *, agents: Collec
     row = _row(person)
     before = _totals(row)
     row.agent_ids = sorted({*agents, *([] if deep else row.agent_ids)})
-    row.has_memory = person.memories.filter(note="").exists()
+    row.has_memory = _has_memory(person)
     row.facts = person.facts.filter(status=Fact.Status.ACTIVE).count()
     profile = latest_profile(person)
     row.profile_version = profile.version if profile and profile.fact_ids else 0
@@ -31,7 +35,7 @@ def record_pass(person: Person, entries: Sequence[TraceEntry], *, agents: Collec
 
 def mark_failing(person: Person, error: str) -> None:
     """Under the person's lock. An empty `error` clears it."""
-    if error and person.memories.filter(note="").exists():
+    if error and _has_memory(person):
         row = _row(person)
         before = _totals(row)
         # Their very first pass may be the one that fails, and they must still be in the list.
@@ -52,6 +56,10 @@ def remove_person(person: Person) -> None:
     days = person.trace.values_list(TruncDate("at", tzinfo=UTC), "event").annotate(count=Count("pk"))
     for day, event, count in sorted(days):
         _count(person.organization_id, day, event, -count)
+
+
+def _has_memory(person: Person) -> bool:
+    return person.memories.filter(NOT_IN_CONFIDENCE, note="").exists()
 
 
 def _row(person: Person) -> PersonRollup:

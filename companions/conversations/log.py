@@ -15,6 +15,7 @@ from companions.accounts.models import Person
 from companions.accounts.validation import check_id, check_metadata, check_text, check_time
 from companions.conversations.cast import cast_key
 from companions.conversations.models import Companion, Conversation, Message
+from companions.conversations.off_record import OffRecordWords
 from companions.conversations.sessions import assign_sessions
 from companions.errors import Invalid, NotFound
 from companions.lookups import select_one
@@ -38,6 +39,7 @@ class Line:
     metadata: dict[str, Any] | None = None
     off_record: bool = False
     withheld: bool = False
+    fiction: bool = False
     # False for a line whose memories arrive with it.
     learn: bool = True
 
@@ -100,14 +102,21 @@ def store_lines(
     times = [line.at or now + timedelta(microseconds=n) for n, line in enumerate(fresh.values())]
     if thread:
         fresh = _copies_withheld(thread, fresh)
+    if not person.memory_enabled:
+        fresh = {key: replace(line, off_record=True) for key, line in fresh.items()}
+    off_record = any(line.off_record for line in fresh.values())
+    if off_record or (thread and thread.has_off_record):
+        fresh = _repeats_off_record(thread, fresh)
     new_conversation = thread is None
     if thread is None:
         thread = open_conversation(person, conversation, cast, title=title, last_at=max(times))
-    elif max(times) > thread.last_at:
-        Conversation.objects.filter(pk=thread.pk).update(last_at=max(times))
-    if fiction and not thread.fiction:
-        thread.fiction = True
-        thread.save(update_fields=["fiction"])
+    now_is = {
+        "last_at": max(thread.last_at, *times),
+        "fiction": thread.fiction or fiction,
+        "has_off_record": thread.has_off_record or off_record,
+    }
+    if changes := {name: value for name, value in now_is.items() if value != getattr(thread, name)}:
+        Conversation.objects.filter(pk=thread.pk).update(**changes)
     sessions = assign_sessions(
         thread, [(at, line.session or "") for at, line in zip(times, fresh.values(), strict=True)]
     )
@@ -115,8 +124,8 @@ def store_lines(
     speakers: dict[str | None, int] = {companion.slug: companion.pk for companion in cast}
     if len(cast) == 1:
         speakers[None] = cast[0].pk
-    story = thread.fiction or any(companion.fiction for companion in cast)
-    listening = person.memory_enabled and not cast[0].is_psychologist and not story
+    story = thread.fiction or fiction or any(companion.fiction for companion in cast)
+    listening = not cast[0].is_psychologist and not story
     first_number = raise_counter(person, "last_number", len(fresh)) - len(fresh) + 1
     messages = [
         Message(
@@ -134,7 +143,8 @@ def store_lines(
             at=times[n],
             received_at=received_at or now,
             imported=imported,
-            off_record=line.off_record or not person.memory_enabled,
+            fiction=story or line.fiction or sessions[n].fiction,
+            off_record=line.off_record,
             withheld=line.withheld,
             to_learn=listening and _is_evidence(line),
         )
@@ -171,6 +181,17 @@ def _copies_withheld(thread: Conversation, fresh: dict[str, Line]) -> dict[str, 
     times = {line.at for line in fresh.values() if line.at}
     known = set(thread.messages.filter(withheld=True, at__in=times).values_list("at", "text")) if times else set()
     return {key: replace(line, withheld=True) if (line.at, line.text) in known else line for key, line in fresh.items()}
+
+
+def _repeats_off_record(thread: Conversation | None, fresh: dict[str, Line]) -> dict[str, Line]:
+    unchecked = any(line.role == Message.Role.COMPANION and not line.off_record for line in fresh.values())
+    words, marked = OffRecordWords(thread.pk if thread and unchecked else None), dict(fresh)
+    for key, line in fresh.items() if unchecked else ():
+        if line.role == Message.Role.USER:
+            words.hear(line.text, off_record=line.off_record)
+        elif words.are_in(line.text):
+            marked[key] = replace(line, off_record=True)
+    return marked
 
 
 def _is_evidence(line: Line) -> bool:

@@ -63,6 +63,8 @@ class Conversation(models.Model):
     cast_key = models.CharField(max_length=255)
     # A story: it keeps its log, summary and topics, and teaches nothing.
     fiction = models.BooleanField(default=False)
+    # Some of its lines are off the record, so each reply is checked for their words.
+    has_off_record = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
     last_at = models.DateTimeField(default=timezone.now)
 
@@ -84,11 +86,15 @@ class Session(models.Model):
 
     person = models.ForeignKey(Person, models.CASCADE, related_name="sessions")
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="sessions", db_index=False)
-    # Observations name their session by this, since they outlive it.
+    # Observations name their session by this, since they outlive it. One sitting in two conversations has one.
     uid = models.UUIDField(default=uuid.uuid4)
     client_id = models.CharField(max_length=255, blank=True)
     started_at = models.DateTimeField()
     ended_at = models.DateTimeField()
+    # Role-play began in it, so the rest of it is a story.
+    fiction = models.BooleanField(default=False)
+    # The kind of a request, such as "this is confidential", that is about the person's next line.
+    awaited_request = models.CharField(max_length=8, blank=True)
     # Topics and the summary are due; lines up to the number `digested` are in the topics already.
     to_digest = models.BooleanField(default=True)
     digested = models.PositiveBigIntegerField(default=0)
@@ -133,7 +139,10 @@ class Message(models.Model):
     at = models.DateTimeField()
     received_at = models.DateTimeField()
     imported = models.BooleanField(default=False)
-    # Said while the switch was off: never learnt from, and told only in its own conversation.
+    # Part of a story.
+    fiction = models.BooleanField(default=False)
+    # Said while the switch was off, or with a request not to remember it.
+    # It is never learnt from, and told only in its own conversation.
     off_record = models.BooleanField(default=False)
     # Gives away a deleted memory: for its owner's eyes only.
     withheld = models.BooleanField(default=False)
@@ -179,8 +188,8 @@ class LineIndex(models.Model):
     encoder = models.CharField(max_length=255, blank=True)
     vectors = models.BinaryField(default=b"")
     spoken = models.JSONField(default=list)
-    # Its stems, so that loading an index need not work them out, and the version of the rules that made them.
-    terms = models.TextField(default="", db_default="")
+    # Checksums of its stems, so that loading an index need not read the text, and the version of the rules behind them.
+    terms = models.BinaryField(default=b"")
     terms_by = models.CharField(max_length=8, default="", db_default="")
 
     class Meta:

@@ -37,8 +37,20 @@ def assign_sessions(conversation: Conversation, lines: Sequence[tuple[datetime, 
         if session.pk:
             session.to_digest = True
             session.save(update_fields=["started_at", "ended_at", "to_digest"])
-    Session.objects.bulk_create([session for session in touched if not session.pk])
+    new = [session for session in touched if not session.pk]
+    _join_sittings_elsewhere(conversation, [session for session in new if session.client_id])
+    Session.objects.bulk_create(new)
     return [assigned[position] for position in range(len(lines))]
+
+
+def _join_sittings_elsewhere(conversation: Conversation, new: Sequence[Session]) -> None:
+    """One turn that a client relays to two agents under one session value was said once, and is one sitting."""
+    names = {session.client_id for session in new}
+    for other in Session.objects.filter(person=conversation.person_id, client_id__in=names) if names else ():
+        for session in new:
+            near = other.started_at - GAP <= session.ended_at and session.started_at <= other.ended_at + GAP
+            if near and session.client_id == other.client_id:
+                session.uid = other.uid
 
 
 def _takes(session: Session, at: datetime, label: str) -> bool:

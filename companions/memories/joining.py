@@ -1,13 +1,19 @@
 """Writes planned joins: new memories, new observations, and what they replace."""
 
 from collections.abc import Sequence
+from dataclasses import asdict, astuple
 from typing import Any
+
+from django.utils import timezone
 
 from companions.accounts.locking import Stale, raise_counter
 from companions.accounts.models import Category, Person
 from companions.language.encoder import Encoder
 from companions.language.facts import Fact
+from companions.language.facts.endings import is_ending
+from companions.language.facts.relations import OFF_LIMITS
 from companions.memories.models import Memory, Observation
+from companions.memories.notebook import fact_of
 from companions.memories.planning import Known, Plan, Statement
 
 
@@ -17,18 +23,21 @@ def apply_joins(person: Person, plan: Plan, encoder: Encoder | None) -> list[Mem
         return []
     if person.memory_revision != plan.memory_revision:
         raise Stale
-    joined = []
+    revision, joined = raise_counter(person, "memory_revision"), []
     for statement, target, wording, rivals, heard_within in plan.joins:
-        memory = person.memories.get(pk=target.pk) if target.pk else create_memory(person, statement, encoder)
-        target.pk = memory.pk
+        memory = person.memories.get(pk=target.pk) if target.pk else _new_memory(person, statement, encoder)
         if wording.text != memory.text:
             for name, value in _wording(wording, encoder).items():
                 setattr(memory, name, value)
-        _take_witnesses(memory, heard_within)
-        opposed = person.memories.filter(pk__in=[rival.pk for rival in rivals]).exclude(coexists_with=memory)
-        _observe(memory, statement, list(opposed) if rivals else [])
+        memory.revision, memory.private = revision, memory.private or target.private
+        opposed = person.memories.filter(pk__in=[rival.pk for rival in rivals]) if rivals else Memory.objects.none()
+        if rivals or heard_within:
+            memory.save()
+            _take_witnesses(memory, heard_within)
+            opposed = opposed.exclude(coexists_with=memory)
+        _observe(memory, statement, list(opposed))
+        target.pk = memory.pk
         joined.append(memory)
-    raise_counter(person, "memory_revision")
     return joined
 
 
@@ -52,52 +61,88 @@ def _wording(fact: Fact, encoder: Encoder | None) -> dict[str, Any]:
 
 
 def create_memory(person: Person, statement: Statement, encoder: Encoder | None, *, note: str = "") -> Memory:
-    return person.memories.create(
+    """With no observation yet. The caller ends with `change_memories`."""
+    memory = _new_memory(person, statement, encoder, note=note)
+    memory.save()
+    return memory
+
+
+def _new_memory(person: Person, statement: Statement, encoder: Encoder | None, *, note: str = "") -> Memory:
+    return Memory(
+        person_id=person.pk,
         uid=statement.uid,
         category=Category.SENSITIVE if note else statement.fact.category,
         note=note,
+        # A subject to avoid is filed under style, so that it is always told, and must not rise for that.
+        private=statement.private or statement.fact.frame.main.attribute == OFF_LIMITS,
         metadata=statement.metadata,
         said_at=statement.at,
+        **asdict(statement.dates),
         **_wording(statement.fact, encoder),
     )
+
+
+def _reason(successor: Fact) -> str:
+    return Memory.Reason.ENDED if is_ending(successor) else Memory.Reason.CONTRADICTED
+
+
+def _bring_back_to_arrival(memory: Memory) -> None:
+    """Earlier releases stored a line's time even if it lay in the future, where it would win for ever."""
+    now = timezone.now()
+    if memory.said_at > now:
+        memory.said_at = memory.created_at
+        memory.observations.filter(said_at__gt=now).update(said_at=memory.created_at)
+    if memory.contradicted_at and memory.contradicted_at > now:
+        memory.contradicted_at = memory.said_at
 
 
 def _observe(memory: Memory, statement: Statement, rivals: Sequence[Memory]) -> None:
     """What was said last wins, whatever the order of arrival. At the same instant, what arrives last does."""
     at = statement.at
+    for one in [*rivals, memory] if memory.pk else rivals:
+        _bring_back_to_arrival(one)
     for rival in rivals:
         rival.contradicted_at = max(rival.contradicted_at or at, at)
         rival.observations.filter(said_at__lte=at).update(superseded=True)
         if rival.said_at <= at and rival.status == Memory.Status.CURRENT:
-            rival.status, rival.replaced_by = Memory.Status.REPLACED, memory
-        rival.to_review = True
-        rival.save(update_fields=["contradicted_at", "status", "replaced_by", "to_review"])
+            rival.status, rival.reason, rival.replaced_by = Memory.Status.REPLACED, _reason(statement.fact), memory
+        rival.to_review, rival.revision = True, memory.revision
+        rival.save()
 
     latest = max(rivals, key=lambda rival: rival.said_at, default=None)
     if latest:
         memory.contradicted_at = max(memory.contradicted_at or latest.said_at, latest.said_at)
         memory.observations.filter(said_at__lt=latest.said_at).update(superseded=True)
+    # A plan that is mentioned again with no date keeps the one that it has.
+    tells_as_much = statement.dates.starts_at or (statement.dates and not memory.starts_at)
+    if tells_as_much and (at >= memory.said_at or not memory.dates):
+        memory.starts_at, memory.ends_at, memory.expires_at = astuple(statement.dates)
     memory.said_at = max(memory.said_at, at)
     outdated = memory.contradicted_at is not None and at < memory.contradicted_at
     if not outdated:
-        memory.status, memory.replaced_by = Memory.Status.CURRENT, None
+        memory.status, memory.reason, memory.replaced_by = Memory.Status.CURRENT, "", None
     elif latest and memory.said_at < latest.said_at:
-        memory.status, memory.replaced_by = Memory.Status.REPLACED, latest
+        memory.status, memory.reason, memory.replaced_by = Memory.Status.REPLACED, _reason(fact_of(latest)), latest
     # A later wording can show that it is sensitive, or what it is, but not overrule the person's own choice of `other`.
-    if statement.fact.sure and (
-        statement.fact.category == Category.SENSITIVE
-        or (memory.category == Category.OTHER and not memory.observations.filter(session=None).exists())
-    ):
-        memory.category = statement.fact.category
+    category = statement.fact.category if statement.fact.sure else memory.category
+    if category == Category.SENSITIVE or (category != memory.category == Category.OTHER and not _was_typed(memory)):
+        memory.category = category
     memory.metadata = statement.metadata or memory.metadata
     memory.to_review = True
     memory.save()
     record_observations(memory, statement, superseded=outdated)
 
 
+def _was_typed(memory: Memory) -> bool:
+    return memory.confirmed_at is not None or memory.observations.filter(session=None).exists()
+
+
 def record_observations(memory: Memory, statement: Statement, *, superseded: bool = False) -> None:
     message = statement.message
-    witnesses: list[dict[str, Any]] = [{"companion": statement.companion, "origin": statement.origin}]
+    witnesses: list[dict[str, Any]] = [
+        {"companion_id": hearer, "origin": "" if n else statement.origin, "imported_at": statement.imported_at}
+        for n, hearer in enumerate(statement.hearers)
+    ]
     if message:
         witnesses = [
             {
@@ -106,6 +151,7 @@ def record_observations(memory: Memory, statement: Statement, *, superseded: boo
                 "cast_key": message.conversation.cast_key,
                 "message": message,
                 "message_number": message.number,
+                "imported_at": message.received_at if message.imported else None,
             }
             for companion_id in message.conversation.cast_ids
         ]

@@ -1,4 +1,5 @@
 import uuid
+from datetime import datetime
 
 from django.db import models
 from django.db.models import Q
@@ -7,6 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from companions.accounts.models import Category, Person
 from companions.conversations.models import Companion, Message
+from companions.language.facts.occasions import Dates
 
 MAX_MEMORY = 1000
 
@@ -18,6 +20,14 @@ class Memory(models.Model):
         CURRENT = "current", _("Current")
         REPLACED = "replaced", _("Replaced")
 
+    class Reason(models.TextChoices):
+        """Why it is replaced. "Expired" is worked out from the dates, and never stored."""
+
+        CONTRADICTED = "contradicted", _("Replaced")
+        ENDED = "ended", _("Ended")
+        EXPIRED = "expired", _("Expired")
+        FORGOTTEN = "forgotten", _("Forgotten on request")
+
     class Note(models.TextChoices):
         GOAL = "goal", _("Goal")
         EXERCISE = "exercise", _("Exercise")
@@ -28,6 +38,9 @@ class Memory(models.Model):
     text = models.TextField()
     category = models.CharField(max_length=12, choices=Category)
     status = models.CharField(max_length=8, choices=Status, default=Status.CURRENT)
+    reason = models.CharField(max_length=12, choices=Reason, blank=True)
+    # Told as any other, and never promoted.
+    private = models.BooleanField(default=False)
     note = models.CharField(max_length=8, choices=Note, blank=True)
     frame = models.JSONField()
     vector = models.BinaryField(default=b"")
@@ -37,11 +50,21 @@ class Memory(models.Model):
     said_at = models.DateTimeField()
     # When something against it was last said. This outlives the other memory.
     contradicted_at = models.DateTimeField(null=True)
+    # When the person last vouched for it by hand. That is no hearing.
+    confirmed_at = models.DateTimeField(null=True)
+    # When a plan, a stay or an ending takes place. The end is exclusive.
+    starts_at = models.DateTimeField(null=True)
+    ends_at = models.DateTimeField(null=True)
+    expires_at = models.DateTimeField(null=True)
+    # When a first message last opened with it.
+    opened_at = models.DateTimeField(null=True)
     replaced_by = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
     # Memories that seem to contradict this one, though the person says that both are true.
     coexists_with = models.ManyToManyField("self")
     # The next incremental pass has to look at it.
     to_review = models.BooleanField(default=False)
+    # The person's `memory_revision` when it or its observations last changed, by which a cache finds what is new.
+    revision = models.PositiveBigIntegerField(default=0)
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -55,10 +78,28 @@ class Memory(models.Model):
                 name="notes_stay_out_of_passes",
             ),
         ]
-        indexes = [models.Index(fields=["person"], condition=Q(to_review=True), name="memory_to_review")]
+        indexes = [
+            models.Index(fields=["person"], condition=Q(to_review=True), name="memory_to_review"),
+            models.Index(fields=["person", "revision"], name="memory_by_revision"),
+        ]
 
     def __str__(self) -> str:
         return f"memory {self.uid}"
+
+    @property
+    def dates(self) -> Dates:
+        return Dates(self.starts_at, self.ends_at, self.expires_at)
+
+    def end_as_of(self, now: datetime) -> tuple[str, datetime | None]:
+        """Why it is no longer told, and since when. The reason is empty while it is told."""
+        if self.status == self.Status.REPLACED:
+            return self.reason or self.Reason.CONTRADICTED, self.contradicted_at
+        return (self.Reason.EXPIRED, self.expires_at) if self.dates.is_expired(now) else ("", None)
+
+    @staticmethod
+    def told_at(now: datetime) -> Q:
+        """`end_as_of` giving no reason, for a query."""
+        return Q(status=Memory.Status.CURRENT) & (Q(expires_at=None) | Q(expires_at__gt=now))
 
 
 class Observation(models.Model):
@@ -79,6 +120,8 @@ class Observation(models.Model):
     said_at = models.DateTimeField()
     # Said before a contradiction, so it never counts again.
     superseded = models.BooleanField(default=False)
+    # When the import that brought it was made, which also tells one import from another.
+    imported_at = models.DateTimeField(null=True)
 
     class Meta:
         constraints = [
@@ -91,16 +134,39 @@ class Observation(models.Model):
         ]
 
 
+class ChatRequest(models.Model):
+    """Something that the person asked of their memory in a line, and the memories that it touched."""
+
+    class Kind(models.TextChoices):
+        REMEMBER = "remember", _("Remember this")
+        SKIP = "skip", _("Don't remember this")
+        FORGET = "forget", _("Forget this")
+        AVOID = "avoid", _("Don't bring this up")
+        SECRET = "secret", _("In confidence")
+
+    person = models.ForeignKey(Person, models.CASCADE, related_name="chat_requests")
+    message = models.ForeignKey(Message, models.CASCADE, related_name="requests")
+    kind = models.CharField(max_length=8, choices=Kind)
+    memories = models.ManyToManyField(Memory, related_name="requests")
+    # The person took it back, so reading the line again must not honour it again.
+    withdrawn = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["message", "kind"], name="asked_once_a_message")]
+
+
 class Tombstone(models.Model):
     """Keeps lines that were waiting when a memory was deleted from bringing it back. Dropped once none wait.
 
-    It holds no words: hashes of the telltale stems and of the claim, and the signs of the vector.
+    It holds no words: keyed hashes of the telltale stems and of the claim, and the signs of the vector.
     """
 
     person = models.ForeignKey(Person, models.CASCADE, related_name="tombstones")
     telltales = models.JSONField(default=list)
     claim = models.JSONField(default=dict)
     signs = models.BinaryField(default=b"")
+    # False for one from before hashes were made with the person's secret.
+    keyed = models.BooleanField(default=False)
     # All memories were deleted, so nothing received before is learnt.
     everything = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)

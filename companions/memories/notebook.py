@@ -1,23 +1,32 @@
 """All of a person's memories, held in memory for the turn's context and for comparing new facts."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
+from typing import Any
 from uuid import UUID
 
 import numpy as np
 from django.conf import settings
 
 from companions.accounts.caching import PersonCache
+from companions.accounts.locking import raise_counter
 from companions.accounts.models import Person
+from companions.accounts.validation import EARLIEST
+from companions.batches import Among
 from companions.conversations.models import Companion
 from companions.conversations.search import open_index
 from companions.language.encoder import Encoder, peek_encoder
 from companions.language.facts import Fact, Frame, telltales
+from companions.language.facts.occasions import Dates
+from companions.language.facts.relations import OFF_LIMITS
+from companions.language.facts.subjects import about_subject, subject_stems
 from companions.language.terms import stems
+from companions.lookups import select
 from companions.memories.echoes import lines_after, lines_holding
-from companions.memories.models import Memory
+from companions.memories.models import Memory, Observation
 from companions.memories.tombstones import unscreened_lines
 
 ENTRY_BYTES = 4000
@@ -41,15 +50,23 @@ class Entry:
     uid: UUID
     fact: Fact
     current: bool
+    """It has not been replaced. It may have expired all the same."""
     note: str
     said_at: datetime
     contradicted_at: datetime | None
     hearings: tuple[Hearing, ...]
+    dates: Dates = Dates()
+    private: bool = False
+    confirmed: bool = False
+
+    def is_told(self, now: datetime) -> bool:
+        return self.current and not self.dates.is_expired(now)
 
     @cached_property
     def _standing(self) -> tuple[Hearing, ...]:
-        # Who heard it before it was contradicted has not heard that it is true again.
-        return tuple(hearing for hearing in self.hearings if not hearing.superseded) or self.hearings
+        # Who heard it before it was contradicted has not heard that it is true again, unless the person confirms it.
+        standing = tuple(hearing for hearing in self.hearings if self.confirmed or not hearing.superseded)
+        return standing or self.hearings
 
     @cached_property
     def heard_by(self) -> frozenset[int | None]:
@@ -62,11 +79,19 @@ class Entry:
     @property
     def typed(self) -> bool:
         """The person added, corrected or confirmed it by hand."""
-        return not all(hearing.session for hearing in self.hearings)
+        return self.confirmed or not all(hearing.session for hearing in self.hearings)
 
     @cached_property
     def stems(self) -> frozenset[str]:
         return frozenset(stems(self.fact.text))
+
+    @cached_property
+    def telltales(self) -> list[frozenset[str]]:
+        return telltales(self.fact)
+
+    @property
+    def sources(self) -> list[int]:
+        return [hearing.line for hearing in self.hearings if hearing.line]
 
 
 @dataclass(frozen=True)
@@ -74,35 +99,65 @@ class Notebook:
     person: Person
     version: tuple[int, int, str]
     entries: tuple[Entry, ...]
+    _stating: dict[int, frozenset[int]] = field(default_factory=dict)
+    """By replaced memory, the lines that state it. Finding them takes queries, so the next notebook inherits them."""
+
+    @cached_property
+    def _replaced(self) -> list[Entry]:
+        return [entry for entry in self.entries if not entry.current]
 
     @cached_property
     def replaced_sources(self) -> frozenset[int]:
-        hearings = (hearing for entry in self.entries if not entry.current for hearing in entry.hearings)
-        return frozenset(hearing.line for hearing in hearings if hearing.line)
+        return frozenset(line for entry in self._replaced for line in entry.sources)
 
     @cached_property
     def _replaced_lines(self) -> frozenset[int]:
-        """The lines that state what is no longer true: its sources, their echoes, and any that said all of it."""
-        replaced = [entry for entry in self.entries if not entry.current]
-        if not replaced:
-            return frozenset()
-        lines = set(self.replaced_sources)
-        for entry in replaced:
-            for session, number in {(one.session, one.number) for one in entry.hearings[-ECHOED_SOURCES:]}:
-                if session and number is not None:
-                    following = lines_after(self.person.pk, session, number)[:ECHO_REACH]
-                    lines.update(lines_holding(following, telltales(entry.fact)))
+        for entry in self._replaced:
+            if entry.pk not in self._stating:
+                self._stating[entry.pk] = self._lines_stating(entry)
+        return frozenset().union(*self._stating.values())
+
+    def _lines_stating(self, entry: Entry) -> frozenset[int]:
+        """Its sources, their echoes, and any earlier line that said all of it."""
+        lines = set(entry.sources)
+        for session, number in {(one.session, one.number) for one in entry.hearings[-ECHOED_SOURCES:]}:
+            if session and number is not None:
+                lines.update(lines_holding(lines_after(self.person.pk, session, number)[:ECHO_REACH], entry.telltales))
         with open_index(self.person, peek_encoder(settings.ENCODER)) as index:
-            for entry in replaced:
-                lines.update(index.lines_with(entry.stems, before=(entry.contradicted_at or entry.said_at).timestamp()))
+            lines.update(index.lines_with(entry.stems, before=(entry.contradicted_at or entry.said_at).timestamp()))
         return frozenset(lines)
 
-    def hidden_lines(self) -> frozenset[int]:
-        """Those, and the queued lines that may restate a deleted memory in words that only a worker can recognise."""
+    @cached_property
+    def _off_limits(self) -> list[Entry]:
+        return [entry for entry in self.entries if entry.current and entry.fact.frame.main.attribute == OFF_LIMITS]
+
+    @cached_property
+    def avoided(self) -> dict[int, Entry]:
+        """The memories of the subjects that the person asked not to have brought up."""
+        if not self._off_limits:
+            return {}
+        others = [entry for entry in self.entries if not entry.note and entry.fact.frame.main.attribute != OFF_LIMITS]
+        facts = [entry.fact for entry in others]
+        found = (about_subject(one.fact.frame.main.words, facts) for one in self._off_limits)
+        return {others[n].pk: others[n] for positions in found for n in positions}
+
+    @cached_property
+    def _avoided_words(self) -> set[frozenset[str]]:
+        facts = [entry.fact for entry in self.avoided.values()]
+        return {words for one in self._off_limits for words in subject_stems(one.fact.frame.main.words, facts)}
+
+    def hidden_lines(self, person: Person | None = None) -> frozenset[int]:
+        """The lines that state what is no longer true, those on an avoided subject, and the queued ones that may
+        restate a deleted memory in words that only a worker can recognise. A newer `person` brings newer lines."""
         if self._unscreened:
             # Only a deletion adds to them, and that makes a new notebook.
             self._unscreened.intersection_update(unscreened_lines(self.person))
-        return self._replaced_lines.union(self._unscreened) if self._unscreened else self._replaced_lines
+        more = set(self._unscreened)
+        if self._off_limits:
+            more.update(line for entry in self.avoided.values() for line in entry.sources)
+            with open_index(person or self.person, peek_encoder(settings.ENCODER)) as index:
+                more.update(line for words in self._avoided_words for line in index.lines_with(words, before=np.inf))
+        return self._replaced_lines.union(more) if more else self._replaced_lines
 
     @cached_property
     def _unscreened(self) -> set[int]:
@@ -110,8 +165,9 @@ class Notebook:
 
     @cached_property
     def replaced_stems(self) -> frozenset[str]:
-        replaced = (entry.fact for entry in self.entries if not entry.current)
-        return frozenset(stem for fact in replaced for together in telltales(fact) for stem in together)
+        """The words of replaced memories and of avoided subjects, which are not to be primed."""
+        sets = [together for entry in (*self._replaced, *self.avoided.values()) for together in entry.telltales]
+        return frozenset().union(*sets, *self._avoided_words)
 
     @cached_property
     def _vectors(self) -> tuple[list[int], np.ndarray]:
@@ -128,19 +184,38 @@ class Notebook:
             for entry in self.entries
         }
 
+    def updated(self, person: Person, version: tuple[int, int, str], changed: dict[int, Entry]) -> "Notebook":
+        entries = {entry.pk: entry for entry in self.entries} | changed
+        stating = {pk: lines for pk, lines in self._stating.copy().items() if pk not in changed}
+        notebook = Notebook(person, version, tuple(entries.values()), stating)
+        if "_unscreened" in vars(self):
+            vars(notebook)["_unscreened"] = self._unscreened
+        return notebook
+
 
 _notebooks: PersonCache[Notebook] = PersonCache(share=0.12)
 
 
 def notebook_of(person: Person) -> Notebook:
-    """As of the counters on `person`, or later."""
+    """As of the counters on `person`, or later. Only a deletion has it read whole again."""
     encoder = peek_encoder(settings.ENCODER)
     version = (person.epoch, person.memory_revision, encoder.name if encoder else "")
     notebook = _notebooks.get(person.pk)
-    if notebook is None or notebook.version != version:
-        notebook = Notebook(person, version, _read(person, encoder))
-        _notebooks.put(person.pk, notebook, ENTRY_BYTES * (1 + len(notebook.entries)))
+    if notebook and notebook.version == version:
+        return notebook
+    epoch, revision, encoder_name = notebook.version if notebook else (None, 0, None)
+    if notebook and (epoch, encoder_name) == (version[0], version[2]) and revision < person.memory_revision:
+        notebook = notebook.updated(person, version, _read(person, encoder, after=revision))
+    else:
+        notebook = Notebook(person, version, tuple(_read(person, encoder, after=-1).values()))
+    _notebooks.put(person.pk, notebook, ENTRY_BYTES * (1 + len(notebook.entries)))
     return notebook
+
+
+def change_memories(person: Person, memory_ids: Iterable[int], **fields: Any) -> None:
+    """Every change to a memory or its observations ends here, so that notebooks read it again. Under the lock."""
+    revision = raise_counter(person, "memory_revision")
+    Memory.objects.filter(Among("pk", memory_ids)).update(revision=revision, **fields)
 
 
 def fact_of(memory: Memory, encoder: Encoder | None = None) -> Fact:
@@ -150,14 +225,16 @@ def fact_of(memory: Memory, encoder: Encoder | None = None) -> Fact:
     return Fact(memory.text, memory.category, Frame.from_json(memory.frame), vector)
 
 
-def _read(person: Person, encoder: Encoder | None) -> tuple[Entry, ...]:
-    memories = list(person.memories.defer("metadata").order_by("pk"))
+def _read(person: Person, encoder: Encoder | None, *, after: int) -> dict[int, Entry]:
+    """The memories that changed after that revision."""
+    memories = select(Memory, "person_id = %s AND revision > %s ORDER BY id", person.pk, after)
     hearings = defaultdict(list)
+    heard = Observation.objects.filter(Among("memory_id", [memory.pk for memory in memories])).order_by("pk")
     columns = ("companion_id", "companion__kind", "message_id", "text", "superseded", "session", "message_number")
-    for memory_id, companion, kind, *rest in person.observations.values_list("memory_id", *columns):
+    for memory_id, companion, kind, *rest in heard.values_list("memory_id", *columns) if memories else ():
         hearings[memory_id].append(Hearing(companion, kind == Companion.Kind.AGENT, *rest))
-    return tuple(
-        Entry(
+    return {
+        memory.pk: Entry(
             pk=memory.pk,
             uid=memory.uid,
             fact=fact_of(memory, encoder),
@@ -166,7 +243,10 @@ def _read(person: Person, encoder: Encoder | None) -> tuple[Entry, ...]:
             said_at=memory.said_at,
             contradicted_at=memory.contradicted_at,
             hearings=tuple(hearings[memory.pk]),
+            dates=memory.dates,
+            private=memory.private,
+            confirmed=memory.confirmed_at is not None and memory.confirmed_at >= (memory.contradicted_at or EARLIEST),
         )
         for memory in memories
         if memory.pk in hearings
-    )
+    }

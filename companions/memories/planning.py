@@ -10,13 +10,16 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from django.conf import settings
+from django.utils import timezone
 
 from companions.accounts.models import Person
 from companions.conversations.models import Companion, Message
 from companions.language.encoder import peek_encoder
 from companions.language.facts import Fact, Verdict
 from companions.language.facts.comparison import adds_to, common_ground, covers, is_fuller
+from companions.language.facts.endings import ended_with, is_ending
 from companions.language.facts.extraction import with_current_frames
+from companions.language.facts.occasions import Dates
 from companions.memories.notebook import notebook_of
 
 Judge = Callable[[Fact, Sequence[Fact]], Sequence[Verdict]]
@@ -33,13 +36,18 @@ class Statement:
     origin: str = ""
     metadata: dict[str, Any] | None = None
     uid: uuid.UUID = field(default_factory=uuid.uuid4)
+    dates: Dates = Dates()
+    private: bool = False
+    imported_at: datetime | None = None
+    told_to: frozenset[int | None] = frozenset()
+    """The audience that a correction keeps, in place of `companion`."""
 
     @property
     def hearers(self) -> set[int | None]:
         """None stands for companions at large."""
         if self.message:
             return set(self.message.conversation.cast_ids)
-        return {self.companion.pk if self.companion else None}
+        return set(self.told_to) or {self.companion.pk if self.companion else None}
 
 
 @dataclass(eq=False)
@@ -49,6 +57,9 @@ class Known:
     fact: Fact
     hearers: set[int | None]
     typed: bool
+    said_at: datetime
+    dates: Dates = Dates()
+    private: bool = False
     current: bool = True
     pk: int | None = None  # None until a memory that is new in this plan is saved
     new: bool = False
@@ -90,13 +101,17 @@ def plan_joins(
         # Against a memory that this message has just restated, the message's own wording counts: it may list both.
         facts = [restated.get(one, one.fact) for one in known]
         if join := _join(statement, known, facts, judge, in_part=in_part):
+            join.rivals.extend(_ended_or_ending(join, [one for one in known if one not in restated]))
             if join.memory not in known:
                 known.append(join.memory)
             join.memory.fact, join.memory.current = join.wording, True
+            join.memory.said_at = max(join.memory.said_at, statement.at)
+            join.memory.dates = statement.dates or join.memory.dates
+            join.memory.private |= statement.private
             join.memory.hearers |= statement.hearers
             join.memory.typed |= statement.message is None
             for rival in join.rivals:
-                rival.current = False
+                rival.current &= rival.said_at > statement.at
             restated[join.memory] = statement.fact
             joins.append(join)
     return Plan(person.memory_revision, joins)
@@ -107,17 +122,50 @@ def _known(person: Person, without: Collection[int]) -> list[Known]:
     # Current ones first, so that a fact which matches two memories joins the one still in use.
     entries.sort(key=lambda entry: not entry.current)
     facts = with_current_frames([entry.fact for entry in entries], peek_encoder(settings.ENCODER))
+    now = timezone.now()
     return [
-        Known(fact, {hearing.companion for hearing in entry.hearings}, entry.typed, entry.current, entry.pk)
+        Known(
+            fact,
+            {hearing.companion for hearing in entry.hearings},
+            entry.typed,
+            min(entry.said_at, now),
+            entry.dates,
+            entry.private,
+            entry.current,
+            entry.pk,
+        )
         for entry, fact in zip(entries, facts, strict=True)
     ]
+
+
+def _ended_or_ending(join: Join, known: Sequence[Known]) -> list[Known]:
+    """What rested on the ending that is stated or, for an old line that arrives late, the ending that it rests on."""
+    fact, at = join.statement.fact, join.statement.at
+    if not (fact.sure and fact.firm):
+        return []
+    others = [one for one in known if one.current and one is not join.memory]
+    earlier = [one for one in others if one.said_at <= at]
+    found = [earlier[n] for n in sorted(ended_with(fact, [one.fact for one in earlier]))] if is_ending(fact) else []
+    for later in (one for one in others if one.said_at > at and is_ending(one.fact)):
+        if 0 in ended_with(later.fact, [fact, *(one.fact for one in earlier)]):
+            found.append(later)
+    return [one for one in found if one not in join.rivals]
+
+
+def _in_view_of_dates(statement: Statement, known: Known, verdict: Verdict) -> Verdict:
+    """Friday's exam is not last month's. If the line says that it has moved, it takes the other's place."""
+    if known.dates.is_expired(statement.at):
+        return Verdict.BOTH
+    if verdict is Verdict.SAME and statement.dates.expires_at and statement.dates.is_apart_from(known.dates):
+        return Verdict.REPLACES if statement.fact.frame.changed else Verdict.BOTH
+    return verdict
 
 
 def _join(
     statement: Statement, known: Sequence[Known], facts: Sequence[Fact], judge: Judge, *, in_part: bool
 ) -> Join | None:
     fact = statement.fact
-    verdicts = list(judge(fact, facts))
+    verdicts = [_in_view_of_dates(statement, *pair) for pair in zip(known, judge(fact, facts), strict=True)]
     same = [one for one, verdict in zip(known, verdicts, strict=True) if verdict is Verdict.SAME]
     joinable = ((one, wording) for one in same if (wording := _shared_wording(statement, one)))
     memory, wording = next(joinable, (None, fact))
@@ -133,13 +181,17 @@ def _join(
         rivals |= {n for n, verdict in enumerate(judge(memory.fact, facts)) if verdict is Verdict.REPLACES}
     elif not memory and in_part:
         standing = [one for n, one in enumerate(known) if one.current and n not in rivals]
+        standing = [one for one in standing if _in_view_of_dates(statement, one, Verdict.SAME) is Verdict.SAME]
         wholes = [one for one in standing if covers(one.fact, fact) and not _adds_typed_words(statement, one)]
         if memory := next((one for one in wholes if _adds_no_witness(statement, one)), None):
             wording = memory.fact
         else:
             memory = next((one for one in standing if _may_grow(one, statement) and covers(fact, one.fact)), None)
             heard_within = [one for one in wholes if not memory and not adds_to(fact, one.fact)]
-    memory = memory or Known(fact, {hearer for one in heard_within for hearer in one.hearers}, typed=False, new=True)
+    if not memory:
+        hearers = {hearer for one in heard_within if not one.typed for hearer in one.hearers}
+        private = any(one.private for one in heard_within)
+        memory = Known(fact, hearers, typed=False, said_at=statement.at, private=private, new=True)
     return Join(statement, memory, wording, [known[n] for n in sorted(rivals) if known[n] is not memory], heard_within)
 
 

@@ -1,12 +1,12 @@
 """Gives memories their vectors when the encoder arrives late, or changes, and brings old frames up to date."""
 
-from companions.accounts.locking import raise_counter, unchanged
+from companions.accounts.locking import unchanged
 from companions.accounts.models import Person
 from companions.language.encoder import Encoder
 from companions.language.facts.extraction import with_current_frames
 from companions.language.reader.networks import network_beside
 from companions.memories.models import Memory
-from companions.memories.notebook import fact_of
+from companions.memories.notebook import change_memories, fact_of
 
 BATCH = 128
 
@@ -29,7 +29,7 @@ def encode_memories(person: Person, encoder: Encoder | None) -> bool:
         texts = dict(person.memories.filter(pk__in=[memory.pk for memory in memories]).values_list("pk", "text"))
         as_read = [memory for memory in memories if texts.get(memory.pk) == memory.text]
         Memory.objects.bulk_update(as_read, ["frame", "vector", "encoder"])
-        raise_counter(person, "memory_revision")
+        change_memories(person, [memory.pk for memory in as_read])
     return True
 
 

@@ -1,28 +1,30 @@
 """What a person does to their memories by hand."""
 
 import uuid
-from collections.abc import Sequence
+from dataclasses import asdict, replace
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from django.conf import settings
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from companions.accounts.locking import Stale, locked, raise_counter, unchanged
+from companions.accounts.locking import Stale, locked, unchanged
 from companions.accounts.models import Category, Person
-from companions.accounts.validation import check_choice, check_metadata, check_text
+from companions.accounts.validation import check_choice, check_metadata, check_text, check_time
 from companions.conversations.models import Companion
 from companions.errors import Invalid, NotFound, Unavailable
 from companions.language.encoder import peek_encoder
 from companions.language.facts import Fact, Verdict, describe, judge
 from companions.language.facts.extraction import with_current_frames
+from companions.language.facts.occasions import Dates, dates_of
 from companions.language.secrets import holds_secret
 from companions.memories.joining import apply_joins, create_memory, record_observations
 from companions.memories.models import MAX_MEMORY, Memory
-from companions.memories.notebook import fact_of, notebook_of
+from companions.memories.notebook import change_memories, fact_of, notebook_of
 from companions.memories.planning import Statement, plan_joins
-from memory_admin.erasure import delete_memory
+from memory_admin.erasure.memories import withdraw_from_collective
 from memory_admin.queue.jobs import request_work
 
 ATTEMPTS = 5
@@ -54,79 +56,64 @@ def add_memory(
     at: datetime | None = None,
     metadata: dict[str, Any] | None = None,
     origin: str = "",
-    replacing: Memory | None = None,
-    merge: bool = True,
+    expires_at: datetime | None = None,
 ) -> Memory:
-    """It counts as heard by `companion`, or by companions at large, and is no evidence.
-
-    With `replacing` this is a correction: that memory is deleted in the same transaction, and its id is kept unless
-    the new words join a memory that is already there, which they never do without `merge`.
-    """
-    check_metadata("metadata", metadata)
-    if replacing and not category and replacing.category == Category.SENSITIVE:
-        category = replacing.category
+    """It counts as heard by `companion`, or by companions at large, and is no evidence."""
+    statement = typed_statement(person, read_fact(text, category), at=at, metadata=metadata, expires_at=expires_at)
+    statement = replace(statement, companion=companion, origin=origin)
     encoder = peek_encoder(settings.ENCODER)
-    statement = Statement(
-        read_fact(text, category),
-        at or timezone.now(),
-        companion=companion,
-        origin=origin,
-        metadata=metadata,
-        uid=replacing.uid if replacing else uuid.uuid4(),
-    )
-
-    def compare(new: Fact, known: Sequence[Fact]) -> list[Verdict]:
-        return [Verdict.BOTH if one is Verdict.SAME and not merge else one for one in judge(new, known, encoder)]
-
     for _attempt in range(ATTEMPTS):
-        plan = plan_joins(person, [statement], compare, without=[replacing.pk] if replacing else (), in_part=merge)
+        plan = plan_joins(person, [statement], partial(judge, encoder=encoder))
         try:
             with unchanged(person):
-                if replacing:
-                    delete_memory(person, replacing)
                 [memory] = apply_joins(person, plan, encoder)
                 request_work(person)
                 return memory
         except Stale:
             person.refresh_from_db()
-    raise Unavailable(_("The memories kept changing meanwhile. Please try again."))
+    raise kept_changing()
 
 
-def correct_memory(person: Person, memory: Memory, text: str, *, category: str | None = None) -> Memory:
-    if not memory.note:
-        return add_memory(person, text, category=category, metadata=memory.metadata, replacing=memory)
-    heard = memory.observations.select_related("companion").first()
-    assert heard and heard.companion, "a note is kept with the psychologist who proposed it"
-    return add_note(person, heard.companion, kind=memory.note, text=text, consent=True, replacing=memory)
+def typed_statement(
+    person: Person, fact: Fact, *, at: datetime | None, metadata: dict[str, Any] | None, expires_at: datetime | None
+) -> Statement:
+    """A plan gets its dates as it would in chat."""
+    check_metadata("metadata", metadata)
+    now = timezone.now()
+    said_at = (at or now).astimezone(person.zone)
+    dates = dates_of(fact, fact.text, said_at=said_at, language=person.language or fact.frame.language)
+    if expires_at:
+        dates = replace(dates, expires_at=check_time("expires_at", expires_at))
+    return Statement(fact, min(at or now, now), metadata=metadata, dates=dates)
 
 
-def add_note(
-    person: Person, companion: Companion, *, kind: str, text: str, consent: bool, replacing: Memory | None = None
-) -> Memory:
+def kept_changing() -> Unavailable:
+    return Unavailable(_("The memories kept changing meanwhile. Please try again."))
+
+
+def add_note(person: Person, companion: Companion, *, kind: str, text: str, consent: bool) -> Memory:
     if consent is not True:
         raise Invalid("consent", _("A note is kept only with the person's explicit consent."))
     if not companion.is_psychologist:
         raise Invalid("companion", _("Only a psychologist keeps notes."))
     check_choice("kind", kind, Memory.Note.values)
-    uid = replacing.uid if replacing else uuid.uuid4()
-    statement = Statement(read_fact(text), timezone.now(), companion=companion, uid=uid)
+    statement = Statement(read_fact(text), timezone.now(), companion=companion)
     encoder = peek_encoder(settings.ENCODER)
     with locked(person):
-        if replacing:
-            delete_memory(person, replacing)
-        elif not person.memory_enabled:
+        if not person.memory_enabled:
             raise Invalid("memory_enabled", _("Memory is switched off, so no note is kept."))
         if same := person.memories.filter(note=kind, text=statement.fact.text).first():
             return same
         memory = create_memory(person, statement, encoder, note=kind)
         record_observations(memory, statement)
-        raise_counter(person, "memory_revision")
+        change_memories(person, [memory.pk])
     return memory
 
 
 def mark_still_true(person: Person, memory: Memory) -> Memory:
-    """It is told again, beside what replaced it. Its old evidence still does not count."""
-    if memory.status == Memory.Status.CURRENT:
+    """It is told again, beside what replaced it, and no longer expires. That is no hearing, and no evidence."""
+    now = timezone.now()
+    if not memory.end_as_of(now)[0]:
         return memory
     encoder = peek_encoder(settings.ENCODER)
     current = [entry for entry in notebook_of(person).entries if entry.current and not entry.note]
@@ -136,10 +123,25 @@ def mark_still_true(person: Person, memory: Memory) -> Memory:
     with locked(person):
         memory = find_memory(person, str(memory.uid))
         memory.coexists_with.add(*person.memories.filter(pk__in=[*rivals, memory.replaced_by_id]))
-        memory.status, memory.replaced_by, memory.said_at = Memory.Status.CURRENT, None, timezone.now()
-        memory.save(update_fields=["status", "replaced_by", "said_at"])
-        # Whoever had heard it may be told it again.
-        for companion in {one.companion for one in memory.observations.select_related("companion")}:
-            record_observations(memory, Statement(fact_of(memory), memory.said_at, companion=companion))
-        raise_counter(person, "memory_revision")
-    return memory
+        lasting = asdict(Dates()) if memory.dates.is_expired(now) else {}
+        told = {"status": Memory.Status.CURRENT, "reason": "", "replaced_by": None, "to_review": not memory.note}
+        change_memories(person, [memory.pk], said_at=now, confirmed_at=now, **told, **lasting)
+        request_work(person)
+        return find_memory(person, str(memory.uid))
+
+
+def set_private(person: Person, memory: Memory, private: bool) -> None:
+    """A private memory is told as before, and never promoted. If it had been, its words leave the collective layer."""
+    with locked(person):
+        change_memories(person, [memory.pk], private=private, to_review=not memory.note)
+        withdraw_from_collective(person, [memory.pk] if private else [])
+        request_work(person)
+
+
+def set_expiry(person: Person, memory: Memory, expires_at: datetime | None) -> None:
+    """With None it lasts. What expires is not promoted."""
+    if expires_at:
+        check_time("expires_at", expires_at)
+    with locked(person):
+        change_memories(person, [memory.pk], expires_at=expires_at, to_review=not memory.note)
+        request_work(person)

@@ -10,7 +10,7 @@ from companions.accounts.models import Person
 from companions.conversations.log import Line, Stored, store_lines
 from companions.conversations.models import Companion
 from companions.errors import Invalid
-from companions.memories.tombstones import Graveyard
+from companions.memories.tombstones import DeletedFacts
 from memory_admin.queue.jobs import Ticket, request_work
 from memory_admin.work.waiting import check_none_set_aside, wait_for
 
@@ -33,7 +33,7 @@ def receive(
         raise Invalid("companions", _("The companion “%(slug)s” is retired.") % {"slug": retired[0]})
     with locked(person):
         if received_at:
-            lines = Graveyard(person).screened(lines, received_at)
+            lines = DeletedFacts(person).screened(lines, received_at)
         stored = store_lines(
             person,
             conversation=conversation,

@@ -1,5 +1,6 @@
 """Reading memories and the log as their owner or, given a view, as one companion."""
 
+import re
 from datetime import datetime
 from typing import Literal
 
@@ -9,11 +10,12 @@ from django.utils.translation import gettext as _
 
 from companions.accounts.models import Person
 from companions.accounts.validation import check_text, check_time
+from companions.batches import Among
 from companions.conversations.models import Companion
 from companions.conversations.search import Results, search
 from companions.conversations.search.searching import MAX_QUERY
 from companions.errors import Invalid, NotFound
-from companions.language.terms import fold
+from companions.language.terms import fold, stems
 from companions.language.time_phrases import TimePhraseError
 from companions.memories.models import Memory, Observation
 from memory_admin.actions.memories import find_memory
@@ -38,18 +40,42 @@ def readable_memories(person: Person, view: Audience | None = None) -> QuerySet[
 
 
 def narrow_memories(
-    memories: QuerySet[Memory], *, words: str = "", heard_by: Companion | None = None, notes: bool | None = None
+    memories: QuerySet[Memory],
+    *,
+    words: str = "",
+    heard_by: Companion | None = None,
+    notes: bool | None = None,
+    every_wording: bool = True,
 ) -> QuerySet[Memory]:
-    """Keeps those that hold every one of the words, whatever the case and accents."""
+    """Keeps those that hold every one of the words, in any of the ways in which they were put.
+
+    A companion searches without `every_wording`, or it could probe for details that only others heard.
+    """
     if heard_by:
         memories = memories.filter(Exists(Observation.objects.filter(memory=OuterRef("pk"), companion=heard_by)))
     if notes is not None:
         memories = memories.exclude(note="") if notes else memories.filter(note="")
-    # Compared here, since the two databases disagree on case and neither ignores accents.
-    if wanted := set(fold(check_text("q", words, limit=MAX_QUERY, required=False)).split()):
-        texts = ((pk, fold(text)) for pk, text in memories.values_list("pk", "text"))
-        memories = memories.filter(pk__in=[pk for pk, text in texts if all(word in text for word in wanted)])
+    if wanted := check_text("q", words, limit=MAX_QUERY, required=False).strip():
+        memories = memories.filter(Among("pk", _holding(memories, wanted, every_wording=every_wording)))
     return memories
+
+
+def _holding(memories: QuerySet[Memory], query: str, *, every_wording: bool) -> set[int]:
+    """Compared here, since the two databases disagree on case and neither ignores accents or plurals."""
+    words = [(word, set(stems(word))) for word in re.findall(r"\w+", fold(query))] or [(fold(query), set())]
+    wordings = memories.order_by().values_list("pk", "text")
+    heard = Observation.objects.filter(memory__in=wordings.values("pk")).values_list("memory_id", "text")
+
+    def holds_all(text: str) -> bool:
+        plain = fold(text)
+        return all(word in plain or (own and own.issubset(stems(text))) for word, own in words)
+
+    return {pk for pk, text in {*wordings, *(heard if every_wording else ())} if holds_all(text)}
+
+
+def with_status(memories: QuerySet[Memory], status: str, now: datetime) -> QuerySet[Memory]:
+    """What has expired counts as replaced."""
+    return memories.filter(Memory.told_at(now) if status == Memory.Status.CURRENT else ~Memory.told_at(now))
 
 
 def readable_memory(person: Person, identifier: str, view: Audience | None = None) -> Memory:

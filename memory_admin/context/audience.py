@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 from django.db.models import Q
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from collective.profiles import Agreed, agreed_about
 from companions.accounts.models import Person
-from companions.accounts.validation import check_id
+from companions.accounts.validation import check_id, check_time
 from companions.conversations.cast import cast_key, find_cast
 from companions.conversations.models import Companion
 from companions.conversations.scope import Scope
@@ -27,26 +29,37 @@ class Audience:
     agreed: Agreed
     scope: Scope
     associations: bool
+    now: datetime
 
 
 def audience_for(
-    person: Person, companion: Companion, *, conversation: str | None = None, companions: Sequence[str] | None = None
+    person: Person,
+    companion: Companion,
+    *,
+    conversation: str | None = None,
+    companions: Sequence[str] | None = None,
+    now: datetime | None = None,
 ) -> Audience:
     """The conversation may be new, in which case `companions` is its cast if it is a group."""
     current, cast, own = _place(person, companion, conversation, companions)
-    notebook = notebook_of(person)
+    notebook, now = notebook_of(person), check_time("now", now or timezone.now())
+    hidden = notebook.hidden_lines(person)
     if not person.memory_enabled:
-        return Audience(person, companion, cast, [], Agreed(), Scope(current, hidden=notebook.hidden_lines()), False)
+        return Audience(person, companion, cast, [], Agreed(), Scope(current, hidden=hidden), False, now)
 
     agreed = agreed_about(person)
+    if not agreed.memory_ids.isdisjoint(notebook.avoided):
+        agreed = Agreed(agreed.memory_ids.difference(notebook.avoided))
     memories = [
         entry
         for entry in notebook.entries
-        if entry.current and (entry.pk in agreed.memory_ids or all(_may_have(one, entry) for one in cast))
+        if entry.is_told(now)
+        and entry.pk not in notebook.avoided
+        and (entry.pk in agreed.memory_ids or all(_may_have(one, entry) for one in cast))
     ]
     carries_over = len(cast) == 1 and not companion.is_psychologist
-    scope = Scope(current, own - {current} if carries_over else frozenset(), notebook.hidden_lines())
-    return Audience(person, companion, cast, memories, agreed, scope, associations=carries_over)
+    scope = Scope(current, own - {current} if carries_over else frozenset(), hidden)
+    return Audience(person, companion, cast, memories, agreed, scope, associations=carries_over, now=now)
 
 
 def _may_have(companion: Companion, memory: Entry) -> bool:

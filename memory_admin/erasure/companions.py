@@ -23,7 +23,7 @@ def delete_companion(person: Person, companion: Companion) -> None:
     if companion.owner_id != person.pk:
         raise Forbidden(_("Only your own companions can be deleted."))
     with erasing(person):
-        delete_memories(person, only_heard_by(companion))
+        delete_memories(person, only_heard_by(companion), narrowly=True)
         shared = set(companion.observations.values_list("memory_id", flat=True))
         delete_messages(person, Message.objects.filter(conversation__cast=companion))
         delete_rows(companion.conversations.all())
@@ -34,5 +34,6 @@ def delete_companion(person: Person, companion: Companion) -> None:
             remaining = person.memories.filter(Among("pk", shared))
             remaining.update(said_at=last_said, to_review=True)
             # It may have been the only one to hear that a contradicted fact was true again.
-            remaining.filter(said_at__lt=F("contradicted_at")).update(status=Memory.Status.REPLACED)
+            outdated = remaining.filter(said_at__lt=F("contradicted_at"))
+            outdated.exclude(confirmed_at__gte=F("contradicted_at")).update(status=Memory.Status.REPLACED)
             queue_deep_pass(person)

@@ -51,9 +51,14 @@ def delete_conversation(person: Person, conversation: Conversation) -> None:
 
 def withhold(person: Person, line_ids: Collection[int]) -> None:
     """The lines stay in their owner's log, and go nowhere else."""
+    change_lines(person, line_ids, withheld=True, to_learn=False)
+
+
+def change_lines(person: Person, line_ids: Collection[int], **marks: bool) -> None:
+    """Gives lines a mark that limits their use, such as `off_record`, and has what came from them made again."""
     if line_ids:
         with erasing(person), _removing_what_was_derived(person, line_ids) as lines:
-            lines.update(withheld=True, to_learn=False)
+            lines.update(**marks)
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from companions.accounts.models import Person
 from companions.associations.declarations import export_declared
 from companions.conversations.models import Companion, Message
 from companions.conversations.readers import own
-from companions.memories.models import Memory, Observation
+from companions.memories.models import ChatRequest, Memory, Observation
 from memory_admin.transfer.report import report_of
 
 PAGE_ROWS = 200
@@ -83,7 +83,13 @@ class _Export:
             "companions": self._companions(),
             "conversations": self._conversations(),
             "sessions": _rows(
-                person.sessions.all(), "client_id", "started_at", "ended_at", id="uid", conversation=_CONVERSATION
+                person.sessions.all(),
+                "client_id",
+                "started_at",
+                "ended_at",
+                "fiction",
+                id="uid",
+                conversation=_CONVERSATION,
             ),
             "messages": self._messages(),
             "topics": _rows(
@@ -91,6 +97,7 @@ class _Export:
             ),
             "summaries": self._summaries(),
             "memories": self._memories(),
+            "requests": self._requests(),
             "deletion_secrets": iter(person.deletion_secrets.split()),
             "deleted_ids": (row["digest"] for row in _rows(person.deleted_ids.all(), "digest")),
             "declarations": self._declarations(),
@@ -121,7 +128,7 @@ class _Export:
             self._handles[companion.pk] = handle = f"organization/{companion.slug}" if shadowed else companion.slug
             yield {
                 "id": handle,
-                **{name: getattr(companion, name) for name in ("slug", "name", "kind", "persona", "retired")},
+                **{name: getattr(companion, name) for name in _COMPANION_FIELDS},
                 "own": companion.owner_id is not None,
             }
 
@@ -130,7 +137,7 @@ class _Export:
 
     def _conversations(self) -> Iterator[Row]:
         rows = self._person.conversations.all()
-        for row in _rows(rows, "title", "created_at", "last_at", id="client_id", companions="cast_key"):
+        for row in _rows(rows, "title", "fiction", "created_at", "last_at", id="client_id", companions="cast_key"):
             yield row | {"companions": self._cast(row["companions"])}
 
     def _messages(self) -> Iterator[Row]:
@@ -139,7 +146,7 @@ class _Export:
         for row in _rows(
             lines,
             *("number", "role", "kind", "companion", "speaker", "text", "metadata", "at", "received_at"),
-            *("imported", "off_record", "withheld", "to_learn"),
+            *("imported", "off_record", "withheld", "fiction", "to_learn"),
             by="number",
             id="client_id",
             conversation=_CONVERSATION,
@@ -153,8 +160,7 @@ class _Export:
             yield row | {"picks": [pick["text"] for pick in row["picks"]]}
 
     def _memories(self) -> Iterator[Row]:
-        fields = "pk text category status note frame metadata said_at contradicted_at created_at".split()  # noqa: SIM905
-        for page in _pages(self._person.memories.all(), *fields, id="uid", replaced_by="replaced_by__uid"):
+        for page in _pages(self._person.memories.all(), *_MEMORY_FIELDS, id="uid", replaced_by="replaced_by__uid"):
             rows: dict[int, Row] = {row.pop("pk"): row | {"coexists_with": [], "observations": []} for row in page}
             pairs = Memory.coexists_with.through.objects.filter(from_memory__in=rows)
             for pk, other in pairs.values_list("from_memory", "to_memory__uid"):
@@ -162,12 +168,21 @@ class _Export:
             for heard in _rows(
                 Observation.objects.filter(memory__in=rows),
                 *("memory", "companion", "session", "message_number", "text", "origin", "said_at", "superseded"),
+                "imported_at",
                 id="pk",
                 cast="cast_key",
                 message="message__client_id",
             ):
                 heard |= {"companion": self._handles.get(heard["companion"]), "cast": self._cast(heard["cast"])}
                 rows[heard.pop("memory")]["observations"].append(heard)
+            yield from rows.values()
+
+    def _requests(self) -> Iterator[Row]:
+        for page in _pages(self._person.chat_requests.all(), "pk", "kind", "withdrawn", message="message__client_id"):
+            rows: dict[int, Row] = {row.pop("pk"): row | {"memories": []} for row in page}
+            pairs = ChatRequest.memories.through.objects.filter(chatrequest__in=rows)
+            for pk, memory in pairs.order_by("pk").values_list("chatrequest", "memory__uid"):
+                rows[pk]["memories"].append(memory)
             yield from rows.values()
 
     def _declarations(self) -> Iterator[Row]:
@@ -189,3 +204,6 @@ class _Export:
 
 
 _CONVERSATION = "conversation__client_id"
+_COMPANION_FIELDS = ("slug", "name", "kind", "persona", "retired", "confidential", "fiction")
+_MEMORY_FIELDS = """pk text category status reason private note frame metadata said_at contradicted_at confirmed_at
+    starts_at ends_at expires_at opened_at created_at""".split()  # noqa: SIM905

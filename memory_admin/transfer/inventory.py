@@ -60,6 +60,8 @@ INVENTORY = {
     "memories.Memory": _exported("memories"),
     "memories.Memory_coexists_with": _exported("memories"),
     "memories.Observation": _exported("memories"),
+    "memories.ChatRequest": _exported("requests"),
+    "memories.ChatRequest_memories": _exported("requests"),
     "memories.Tombstone": _DERIVED,
     "associations.Progress": _DERIVED,
     "associations.Event": _DERIVED,

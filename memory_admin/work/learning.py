@@ -1,30 +1,36 @@
 """A worker's step: from the person's lines to their memories."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from django.conf import settings
 from django.db.models import QuerySet
 
-from companions.accounts.locking import unchanged
+from companions.accounts.locking import Stale, unchanged
 from companions.accounts.models import Person
 from companions.conversations.earlier import turns_before
-from companions.conversations.models import Message
+from companions.conversations.models import Message, Session
 from companions.conversations.pending import pending_lines
 from companions.language.echo import without_context
 from companions.language.encoder import get_encoder
 from companions.language.facts import Fact, Verdict, judge, telltales
-from companions.language.facts.extraction import Line, own_names, read_lines
+from companions.language.facts.extraction import Line, Reading, own_names, read_lines
+from companions.language.facts.occasions import dates_of
 from companions.language.facts.voice import speaker_of
 from companions.language.llm import extraction as llm_extraction
 from companions.language.llm.comparison import judge_with
+from companions.lookups import placeholders, update
 from companions.memories.echoes import lines_holding
 from companions.memories.joining import apply_joins
+from companions.memories.models import Memory
 from companions.memories.notebook import notebook_of
 from companions.memories.planning import Statement, plan_joins
-from companions.memories.tombstones import Graveyard
-from memory_admin.erasure.lines import withhold
+from companions.memories.tombstones import DeletedFacts
+from memory_admin.erasure.lines import change_lines, withhold
+from memory_admin.erasure.memories import withdraw_from_collective
 from memory_admin.queue.llm import model_for_work
+from memory_admin.work.requests import RequestKeeper
 
 BATCH = 64
 BATCH_CHARACTERS = 60_000
@@ -38,6 +44,7 @@ class Learner:
         self._model = None if model and model.resting else model
         self._person = person
         self._asking_until = 0.0
+        self._stories: set[int] = set()
 
     def batch(self, lines: QuerySet[Message], limit: int | None = None) -> list[Message]:
         """The first few. With a model, that is one call's worth, so that other steps and people get their turn."""
@@ -52,19 +59,38 @@ class Learner:
             size += len(line.text)
         return taken
 
-    def statements(self, lines: Sequence[Message]) -> list[Statement]:
+    def read(self, lines: Sequence[Message]) -> list[Reading]:
         encoder, before = get_encoder(settings.ENCODER), turns_before(lines)
         said = [Line(without_context(line.text), before.get(line.pk, ())) for line in lines]
         names = self._names() if any(speaker_of(line.text) for line in said) else ()
+        found: Sequence[Reading]
         if self._model:
-            found = [one.facts for one in llm_extraction.extract_with(self._model, said, encoder, names)]
+            found = llm_extraction.extract_with(self._model, said, encoder, names)
         else:
             found = read_lines(said, encoder, names)
         self._asking_until = time.monotonic() + settings.LEASE_SECONDS / 2
+        return list(found)
+
+    def is_story(self, line: Message, reading: Reading) -> bool:
+        """Role-play lasts for the rest of its sitting, but for an aside. Ask about each line once, in order."""
+        if reading.asks("story"):
+            self._stories.add(line.session_id)
+            return True
+        return (line.fiction or line.session_id in self._stories) and not reading.asks("earnest")
+
+    def statements(self, line: Message, reading: Reading) -> list[Statement]:
+        # A clock that runs ahead must not win over all that is said until then.
+        at, local = min(line.at, line.received_at), line.at.astimezone(self._person.zone)
         return [
-            Statement(fact, line.at, message=line, metadata=line.metadata)
-            for line, facts in zip(lines, found, strict=True)
-            for fact in facts
+            Statement(
+                fact,
+                at,
+                message=line,
+                metadata=line.metadata,
+                dates=dates_of(fact, line.text, said_at=local, language=self._person.language or fact.frame.language),
+                private=reading.asks("secret") is not None,
+            )
+            for fact in reading.facts
         ]
 
     def compare(self, new: Fact, known: Sequence[Fact]) -> Sequence[Verdict]:
@@ -83,23 +109,59 @@ def learn(person: Person, limit: int | None = None) -> bool:
     lines = learner.batch(pending_lines(person, "to_learn"), limit) if person.memory_enabled else []
     if not lines:
         return False
-    found = learner.statements(lines)
-    graveyard = Graveyard(person)
-    statements, buried = [], set[int]()
-    for statement in found:
-        line = statement.message
-        assert line, "it was read from one"
-        if graveyard.buries(statement.fact, line.received_at):
-            earlier = line.session.messages.filter(withheld=False, received_at__lte=graveyard.latest)
-            buried.update([line.pk], lines_holding(earlier, telltales(statement.fact)))
+    plain: list[tuple[Message, list[Statement]]] = []
+    requests = RequestKeeper(person)
+    for line, reading in zip(lines, learner.read(lines), strict=True):
+        if learner.is_story(line, reading):
+            plain.append((line, []))
+            if reading.asks("story") and not line.session.fiction:
+                _write(person, learner, plain, partial(_begin_story, person, line))
+                plain = []
+        elif not requests.concern(line, reading):
+            plain.append((line, learner.statements(line, reading)))
         else:
-            statements.append(statement)
-    plan = plan_joins(person, statements, learner.compare)
+            # A request may be about what the lines before it taught, so those are written first.
+            _write(person, learner, plain)
+            plain = []
+            statements, honour = requests.prepare(line, reading, learner.statements(line, reading))
+            _write(person, learner, [(line, statements)], honour)
+    _write(person, learner, plain)
+    return True
+
+
+def _begin_story(person: Person, line: Message, _memories: list[Memory]) -> None:
+    """Marks the rest of the sitting, and the lines of it that are still to come."""
+    Session.objects.filter(pk=line.session_id).update(fiction=True)
+    rest = line.session.messages.filter(number__gte=line.number)
+    change_lines(person, list(rest.values_list("pk", flat=True)), fiction=True)
+
+
+def _write(
+    person: Person,
+    learner: Learner,
+    read: Sequence[tuple[Message, list[Statement]]],
+    then: Callable[[list[Memory]], object] | None = None,
+) -> None:
+    """One transaction. `then` is part of it, and is given the memories of the statements."""
+    if not read:
+        return
+    deleted = DeletedFacts(person) if any(statements for _, statements in read) else None
+    wanted, giving_away = [], set[int]()
+    for line, statements in read:
+        for statement in statements:
+            if deleted and deleted.covers(statement.fact, line.received_at):
+                earlier = line.session.messages.filter(withheld=False, received_at__lte=deleted.latest)
+                giving_away.update([line.pk], lines_holding(earlier, telltales(statement.fact)))
+            else:
+                wanted.append(statement)
+    plan = plan_joins(person, wanted, learner.compare)
 
     with unchanged(person):
-        # If a worker whose lease ran out got here first, its result stands.
-        if Message.objects.filter(pk__in=[line.pk for line in lines], to_learn=True).count() == len(lines):
-            Message.objects.filter(pk__in=[line.pk for line in lines]).update(to_learn=False)
-            apply_joins(person, plan, get_encoder(settings.ENCODER))
-            withhold(person, buried)
-    return True
+        ids = [line.pk for line, _ in read]
+        if update(Message, f"to_learn = %s WHERE to_learn AND id IN {placeholders(ids)}", False, *ids) < len(ids):
+            raise Stale  # A worker whose lease ran out got here first, and its result stands.
+        joined = apply_joins(person, plan, get_encoder(settings.ENCODER))
+        withdraw_from_collective(person, {memory.pk for memory in joined if memory.private})
+        if then:
+            then(joined)
+        withhold(person, giving_away)

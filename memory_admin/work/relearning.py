@@ -17,10 +17,12 @@ from companions.language.facts.extraction import with_current_frames
 from companions.memories.joining import apply_joins
 from companions.memories.notebook import Entry, notebook_of
 from companions.memories.planning import Plan, Statement, plan_joins
-from companions.memories.tombstones import Graveyard
-from memory_admin.erasure.memories import discard_memories
+from companions.memories.tombstones import DeletedFacts
+from memory_admin.erasure import discard_memories
+from memory_admin.erasure.memories import withdraw_from_collective
 from memory_admin.queue.jobs import request_work
 from memory_admin.work.learning import BATCH, Learner
+from memory_admin.work.requests import NOT_LEARNT
 
 
 @dataclass
@@ -50,12 +52,12 @@ def relearn(person: Person, changes: Changes, *, dry_run: bool = False) -> None:
     outdated, known_already = _compare_with_memories(entries, found, set(read))
     withheld = list(_own_lines(person).filter(withheld=True).values_list("pk", flat=True))
     deleted = [statement.fact for statement in _statements(Learner(person, with_llm=False), withheld)]
-    graveyard = Graveyard(person)
+    deleted_lately = DeletedFacts(person)
     statements = [
         one
         for one in found
         if id(one) not in known_already
-        and not (one.message and graveyard.buries(one.fact, one.message.received_at))
+        and not (one.message and deleted_lately.covers(one.fact, one.message.received_at))
         and not _was_deleted(one, deleted, entries)
     ]
 
@@ -67,7 +69,8 @@ def relearn(person: Person, changes: Changes, *, dry_run: bool = False) -> None:
     for start in range(0, len(statements), BATCH):
         plan = plan_joins(person, statements[start : start + BATCH], learner.compare, without=outdated)
         with unchanged(person):
-            apply_joins(person, plan, get_encoder(settings.ENCODER))
+            joined = apply_joins(person, plan, get_encoder(settings.ENCODER))
+            withdraw_from_collective(person, {memory.pk for memory in joined if memory.private})
             request_work(person)
         changes.count(plan)
     if outdated:
@@ -80,8 +83,9 @@ def relearn(person: Person, changes: Changes, *, dry_run: bool = False) -> None:
 
 
 def _own_lines(person: Person) -> QuerySet[Message]:
-    """What the person said on the record, and not to a psychologist."""
+    """What the person said on the record, outside stories, and not to a psychologist."""
     said = person.messages.filter(role=Message.Role.USER, kind=Message.Kind.UTTERANCE, off_record=False)
+    said = said.filter(conversation__fiction=False).exclude(conversation__cast__fiction=True)
     return said.exclude(conversation__cast__kind=Companion.Kind.PSYCHOLOGIST).order_by("number")
 
 
@@ -101,7 +105,9 @@ def _statements(learner: Learner, line_ids: Sequence[int]) -> Iterator[Statement
     for some in in_batches(line_ids):
         lines, after = Message.objects.filter(pk__in=some).order_by("number"), 0
         while batch := learner.batch(lines.filter(number__gt=after)):
-            yield from learner.statements(batch)
+            for line, reading in zip(batch, learner.read(batch), strict=True):
+                if not (learner.is_story(line, reading) or any(map(reading.asks, NOT_LEARNT))):
+                    yield from learner.statements(line, reading)
             after = batch[-1].number
 
 

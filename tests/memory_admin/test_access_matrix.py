@@ -23,12 +23,12 @@ COMPANION, PERSON, ORGANIZATION = range(3)
 OPERATIONS = {
     COMPANION: """post_messages search get_context get_opener list_memories get_memory delete_memory add_note
         get_collective get_person list_companions list_companions_of_person get_associations count_associations
-        list_declarations declare retract""",
+        list_declarations declare retract list_follow_ups""",
     PERSON: """list_conversations list_messages list_messages_of_day get_activity get_message delete_message
         delete_conversation list_topics put_topic add_memory delete_all_memories correct_memory mark_still_true
         post_pass put_person delete_person get_progress list_keys create_key revoke_key get_companion put_own_companion
         delete_own_companion export_person create_import list_imports get_import cancel_import
-        list_access_to_person""",
+        list_access_to_person put_private put_expiry list_requests withdraw_request put_fiction""",
     ORGANIZATION: """list_trace list_people create_sign_in_link get_organization put_organization get_overview
         list_rollups put_membership list_invitations create_invitation withdraw_invitation put_retired list_failures
         retry_failures put_companion list_access_log download_access_log list_webhooks create_webhook put_webhook

@@ -1,12 +1,13 @@
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from ninja import Field, Router, Schema
 from pydantic import BaseModel
 
 from companions.conversations.psychologists import instructions_for
 from memory_admin.context import DEFAULT_TOKENS, MIN_TOKENS, audience_for, build_context, write_opener
-from memory_admin.doors.api.base import USER, Moment, Request
+from memory_admin.context.follow_ups import FollowUp, follow_ups
+from memory_admin.doors.api.base import USER, Listing, Moment, Request
 
 router = Router(tags=["Context"])
 
@@ -36,10 +37,20 @@ class ContextOut(BaseModel):
 
 class OpenerIn(Schema):
     companion: str
+    now: Moment | None = None
 
 
 class OpenerOut(BaseModel):
     text: str
+
+
+class FollowUpOut(BaseModel):
+    memory: str
+    text: str
+    phase: Literal["coming", "under way", "just past"]
+    said_at: datetime
+    starts_at: datetime
+    ends_at: datetime
 
 
 @router.post(f"{USER}/context", response=ContextOut)
@@ -49,8 +60,8 @@ def get_context(request: Request, user: str, body: ContextIn) -> dict[str, Any]:
     companion = request.auth.companion(person, body.companion)
     if body.companions:
         request.auth.cast(person, body.companions)
-    audience = audience_for(person, companion, conversation=body.conversation, companions=body.companions)
-    context = build_context(audience, body.text, now=body.now, max_tokens=body.max_tokens)
+    audience = audience_for(person, companion, conversation=body.conversation, companions=body.companions, now=body.now)
+    context = build_context(audience, body.text, max_tokens=body.max_tokens)
     return {
         "prompt": context.prompt,
         "instructions": instructions_for(companion),
@@ -65,6 +76,21 @@ def get_context(request: Request, user: str, body: ContextIn) -> dict[str, Any]:
 
 @router.post(f"{USER}/openers", response=OpenerOut)
 def get_opener(request: Request, user: str, body: OpenerIn) -> dict[str, str]:
-    """A first message, from the memory list alone. It is not logged."""
+    """A first message, from the memory list alone. It is not logged, and the next one opens with something else."""
     person = request.auth.person(user)
-    return {"text": write_opener(audience_for(person, request.auth.companion(person, body.companion)))}
+    audience = audience_for(person, request.auth.companion(person, body.companion), now=body.now)
+    return {"text": write_opener(audience)}
+
+
+@router.get(f"{USER}/follow-ups", response=Listing[FollowUpOut])
+def list_follow_ups(request: Request, user: str, companion: str, now: Moment | None = None) -> dict[str, Any]:
+    """What this companion could ask about: what is just past, under way, or coming within a week. Best first."""
+    person = request.auth.person(user)
+    found = follow_ups(audience_for(person, request.auth.companion(person, companion), now=now))
+    return {"items": [_follow_up_out(one) for one in found]}
+
+
+def _follow_up_out(one: FollowUp) -> dict[str, Any]:
+    memory = one.memory
+    times = {"said_at": memory.said_at, "starts_at": memory.dates.starts_at, "ends_at": memory.dates.ends_at}
+    return {"memory": str(memory.uid), "text": memory.fact.text, "phase": one.phase, **times}

@@ -4,16 +4,17 @@ from typing import Annotated, Any, Literal
 from django.db import transaction
 from ninja import Field, Query, Router, Schema
 from ninja.responses import Status
-from pydantic import BaseModel, FailFast
+from pydantic import BaseModel, FailFast, StrictBool
 
 from companions.conversations import activity, log
 from companions.conversations.models import Conversation, Message, Topic
 from companions.conversations.topics import mark_topic
-from companions.lookups import places, select
+from companions.lookups import placeholders, select
 from companions.paging import paginate
 from memory_admin import erasure
 from memory_admin.actions.messages import receive, wait_for_lines
 from memory_admin.actions.reading import search_log
+from memory_admin.actions.stories import mark_story
 from memory_admin.doors.api.base import USER, Listing, Moment, Paging, Request, listing
 
 router = Router(tags=["Log"])
@@ -35,6 +36,7 @@ class MessagesIn(Schema):
     conversation: str
     companions: Annotated[list[str], FailFast()]
     messages: Annotated[list[LineIn], Field(min_length=1, max_length=log.MAX_LINES)]
+    fiction: Annotated[bool, Field(description="Marks the conversation as a story, from these lines on.")] = False
 
 
 class IdOut(BaseModel):
@@ -50,6 +52,7 @@ class LineOut(BaseModel):
     at: datetime
     off_record: bool
     withheld: bool
+    fiction: bool
 
 
 class MessageOut(LineOut):
@@ -97,6 +100,11 @@ class ConversationOut(BaseModel):
     title: str
     companions: list[str]
     last_at: datetime
+    fiction: bool
+
+
+class FictionIn(Schema):
+    fiction: StrictBool
 
 
 class TopicIn(Schema):
@@ -123,6 +131,7 @@ def _line_out(line: Message) -> dict[str, Any]:
         "at": line.at,
         "off_record": line.off_record,
         "withheld": line.withheld,
+        "fiction": line.fiction,
     }
 
 
@@ -145,6 +154,7 @@ def _conversation_out(conversation: Conversation) -> dict[str, Any]:
         "title": conversation.title,
         "companions": sorted(companion.slug for companion in conversation.cast.all()),
         "last_at": conversation.last_at,
+        "fiction": conversation.fiction,
     }
 
 
@@ -160,7 +170,7 @@ def post_messages(request: Request, user: str, body: MessagesIn, wait: bool = Fa
     with transaction.atomic():
         person = request.auth.person(user, create=True)
         cast = request.auth.cast(person, body.companions)
-        stored, ticket = receive(person, conversation=body.conversation, cast=cast, lines=lines)
+        stored, ticket = receive(person, conversation=body.conversation, cast=cast, lines=lines, fiction=body.fiction)
     if wait:
         wait_for_lines(person, stored, ticket)
     return {"items": [{"id": identifier} for identifier in stored.ids]}
@@ -179,7 +189,7 @@ def search(
     person = request.auth.person(user)
     found = search_log(person, q, limit=limit, now=now, effort=effort, view=request.auth.view(person))
     threads = {hit.message.conversation_id for hit in found.hits}
-    names = {one.pk: one.client_id for one in select(Conversation, f"id IN {places(threads)}", *threads)}
+    names = {one.pk: one.client_id for one in select(Conversation, f"id IN {placeholders(threads)}", *threads)}
     window = found.window
     return {
         "window": window and {"start": window.start.astimezone(person.zone), "end": window.end.astimezone(person.zone)},
@@ -212,6 +222,15 @@ def list_messages(request: Request, user: str, conversation: str, paging: Query[
         "companion", "session"
     )
     return listing(paginate(lines, ["at", "number"], cursor=paging.cursor, limit=paging.limit), _message_out)
+
+
+@router.put(f"{USER}/conversations/{{id:conversation}}/fiction", response=ConversationOut)
+def put_fiction(request: Request, user: str, conversation: str, body: FictionIn) -> dict[str, Any]:
+    """A story teaches nothing, so what it has taught is taken back. Once it is unmarked, its lines are learnt from."""
+    person = request.auth.owner(user)
+    found = log.find_conversation(person, conversation)
+    mark_story(person, found, body.fiction)
+    return _conversation_out(found)
 
 
 @router.get(f"{USER}/activity", response=ActivityOut)

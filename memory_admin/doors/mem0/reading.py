@@ -8,6 +8,7 @@ from typing import Any
 
 from django.conf import settings
 from django.db.models import QuerySet, prefetch_related_objects
+from django.utils import timezone
 
 from companions.accounts.models import Person
 from companions.accounts.validation import check_text
@@ -37,7 +38,9 @@ class Shelf:
         """Oldest first."""
         if self.view:
             return [entry.pk for entry in self.view.memories]
-        return [entry.pk for entry in notebook_of(self.person).entries if entry.current and not entry.note]
+        return [
+            entry.pk for entry in notebook_of(self.person).entries if entry.is_told(timezone.now()) and not entry.note
+        ]
 
     def load(self, pks: Sequence[int], *, first: int = CHUNK) -> Iterator[Any]:
         """In that order, each with its `sources`, and only as many as are taken."""

@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from companions.accounts.locking import locked, raise_counter
+from companions.accounts.locking import locked
 from companions.accounts.models import Person
 from companions.accounts.validation import check_metadata, check_text, check_time
 from companions.conversations.log import Line, check_lines
@@ -19,11 +19,12 @@ from companions.errors import Invalid
 from companions.language.echo import without_context
 from companions.memories.joining import record_observations
 from companions.memories.models import Memory
-from companions.memories.notebook import fact_of
+from companions.memories.notebook import change_memories, fact_of
 from companions.memories.planning import Statement
 from memory_admin import erasure
 from memory_admin.actions.access import Caller
 from memory_admin.actions.chats import MAX_CHAT_ID, conversation_for
+from memory_admin.actions.corrections import correct_memory
 from memory_admin.actions.memories import add_memory, read_fact
 from memory_admin.actions.messages import receive, wait_for_lines
 from memory_admin.doors.content import text_of
@@ -153,19 +154,16 @@ def update(person: Person, memory: Any, body: bodies.Update) -> None:
         return
     sources = memory.observations.select_related("companion", "message__conversation").order_by("said_at", "pk")
     standing = [source for source in sources if not source.superseded] or sources
-    (companion, run_id), *others = dict.fromkeys((source.companion, names.run_id_of(source)) for source in standing)
-    origin = names.origin_for(names.UPDATED, run_id)
-    corrected = add_memory(
-        person, body.text, companion=companion, at=at, metadata=metadata, origin=origin, replacing=memory, merge=False
-    )
+    hearers = dict.fromkeys((source.companion, names.run_id_of(source)) for source in standing)
+    corrected = correct_memory(person, memory, body.text, at=at, metadata=metadata, merge=False)
     with locked(person):
-        created_at = min(memory.created_at, *(source.said_at for source in sources))
-        if person.memories.filter(pk=corrected.pk).update(created_at=created_at):
-            for companion, run_id in others:
+        # mem0 finds a memory by the agent and the run, so each pair that had the old words has the new ones.
+        if corrected.observations.all().delete()[0]:
+            for companion, run_id in hearers:
                 origin = names.origin_for(names.UPDATED, run_id)
                 statement = Statement(fact_of(corrected), corrected.said_at, companion=companion, origin=origin)
                 record_observations(corrected, statement)
-            raise_counter(person, "memory_revision")
+            change_memories(person, [corrected.pk], created_at=min(memory.created_at, sources[0].said_at))
 
 
 def delete_all(caller: Caller, person: Person, ids: dict[str, str]) -> tuple[int, int]:

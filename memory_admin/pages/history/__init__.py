@@ -12,6 +12,7 @@ urlpatterns = [
     path(
         "history/conversations/<int:pk>/delete/", conversations.delete_conversation, name="history-delete-conversation"
     ),
+    path("history/conversations/<int:pk>/story/", conversations.story, name="history-story"),
     path("history/lines/<int:pk>/", conversations.line, name="history-line"),
     path("history/lines/<int:pk>/delete/", conversations.delete_line, name="history-delete-line"),
 ]

@@ -10,9 +10,11 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_safe
 
 from companions.accounts.guards import PersonRequest, signed_in
+from companions.accounts.validation import check_choice
 from companions.conversations.log import MAX_TEXT
 from companions.conversations.search.searching import MAX_QUERY
 from memory_admin import erasure
+from memory_admin.actions.stories import mark_story
 from memory_admin.pages.history.lines import show_line
 from memory_admin.pages.panels import render_panel, way_back
 from memory_admin.pages.posting import allow_get_or_post
@@ -80,3 +82,15 @@ def delete_conversation(request: PersonRequest, pk: int) -> HttpResponse:
     erasure.delete_conversation(person, thread)
     messages.success(request, _("Conversation deleted."))
     return redirect(way_back(request, reverse("history")))
+
+
+@allow_get_or_post
+@signed_in
+def story(request: PersonRequest, pk: int) -> HttpResponse:
+    """The form names the state that it wants, so a second click cannot undo it."""
+    thread = get_object_or_404(request.user.conversations, pk=pk)
+    back = way_back(request, reverse("history-conversation", args=[pk]))
+    if request.method != "POST":
+        return render_panel(request, "pages/history/story.html", {"conversation": thread}, back=back)
+    mark_story(request.user, thread, check_choice("story", request.POST.get("story", ""), ("yes", "no")) == "yes")
+    return redirect(back)

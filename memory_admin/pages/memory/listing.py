@@ -7,9 +7,10 @@ from typing import Any
 
 from django.conf import settings
 from django.contrib import messages
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST, require_safe
 
@@ -24,12 +25,13 @@ from companions.memories.models import Memory, Observation
 from companions.paging import paginate
 from memory_admin.actions.memories import add_memory
 from memory_admin.actions.people import change_settings
-from memory_admin.actions.reading import narrow_memories, readable_memories
-from memory_admin.pages.memory.forms import FilterForm, MemoryForm
+from memory_admin.actions.reading import narrow_memories, readable_memories, with_status
+from memory_admin.pages.memory.forms import FilterForm, NewMemoryForm
 from memory_admin.pages.posting import allow_get_or_post, posted, refusal_status
 from memory_admin.work.progress import own_progress
 
 PAGE = 30
+COMING_UP = 8
 
 
 @dataclass(frozen=True)
@@ -44,34 +46,49 @@ class Witness:
 def memory(request: PersonRequest) -> HttpResponse:
     """A POST adds a memory by hand."""
     person = request.user
-    form = MemoryForm(posted(request))
+    form = NewMemoryForm(posted(request))
     if form.is_valid():
+        text, category = form.cleaned_data["text"], form.cleaned_data["category"]
+        started_at = timezone.now()
         try:
-            added = add_memory(person, form.cleaned_data["text"], category=form.cleaned_data["category"])
+            added = add_memory(person, text, category=category, expires_at=form.expires_at(person.zone))
         except Invalid as error:
-            form.add_error("text", error.message)
+            form.add_error("until" if error.field == "expires_at" else "text", error.message)
         else:
-            messages.success(request, _("That was remembered already.") if _was_known(added) else _("Memory added."))
+            messages.success(request, _what_adding_did(added, started_at))
             return redirect("memory")
     context = {
         **_listing(request),
         **_collective(person),
         "form": form,
+        "coming_up": _coming_up(person),
+        "requests": person.chat_requests.filter(withdrawn=False).count(),
         "progress": own_progress(person),
         "last_companion": last_talked_to(person, open_companions(person)),
     }
     return render(request, "pages/memory/list.html", context, status=refusal_status(request) if form.errors else 200)
 
 
-def _was_known(added: Memory) -> bool:
-    return added.observations.count() > 1
+def _what_adding_did(added: Memory, started_at: datetime) -> str:
+    replaced = Memory.objects.filter(person=added.person_id, replaced_by=added, contradicted_at__gte=started_at)
+    if texts := [f"“{text.rstrip('. ')}”" for text in replaced.values_list("text", flat=True)]:
+        return _("Memory added. It replaces %(memories)s.") % {"memories": ", ".join(texts)}
+    return _("That was remembered already.") if added.observations.count() > 1 else _("Memory added.")
+
+
+def _coming_up(person: Person) -> list[Memory]:
+    now = timezone.now()
+    ahead = readable_memories(person).filter(Memory.told_at(now), ends_at__gt=now, expires_at__isnull=False)
+    return list(ahead.prefetch_related(None).order_by("starts_at", "pk")[:COMING_UP])
 
 
 def _listing(request: PersonRequest) -> dict[str, Any]:
     person = request.user
     hearers = companions_of(person).order_by("kind", "name")
-    filters = FilterForm(request.GET, hearers=hearers)
+    filters = FilterForm(request.GET, hearers=hearers, imports=person.imports.all())
     found = _filtered(person, filters.cleaned_data) if filters.is_valid() else Memory.objects.none()
+    if imported := filters.is_valid() and filters.cleaned_data["import"]:
+        found = found.filter(Exists(Observation.objects.filter(memory=OuterRef("pk"), imported_at=imported.created_at)))
     with_successor = found.select_related("replaced_by").defer("replaced_by__vector", "replaced_by__frame")
     page = paginate(with_successor, ["-said_at", "-id"], cursor=request.GET.get("cursor"), limit=PAGE)
     return {
@@ -88,20 +105,32 @@ def _filtered(person: Person, asked: dict[str, Any]) -> QuerySet[Memory]:
     if asked["category"]:
         found = found.filter(category=asked["category"])
     if asked["show"] in Memory.Status.values:
-        found = found.filter(status=asked["show"])
+        found = with_status(found, asked["show"], timezone.now())
+    if asked["show"] == "private":
+        found = found.filter(private=True)
     return narrow_memories(found, words=asked["q"], heard_by=asked["heard_by"], notes=asked["show"] == "notes" or None)
 
 
 def _row(one: Any) -> dict[str, Any]:
     """For a memory from `readable_memories`, whose sources are in time order."""
     sources: list[Observation] = one.sources
-    heard = [(source.companion, source.said_at) for source in sources if source.companion]
+    typed = [source for source in sources if not (source.session or source.imported_at or source.origin)]
+    imported = [source for source in sources if source.imported_at or (source.origin and not source.companion)]
+    heard = [
+        (source.companion, source.said_at)
+        for source in sources
+        if source.companion and (one.note or source.session or source.origin) and source not in imported
+    ]
     times = Counter(companion for companion, _at in heard)
+    reason, since = one.end_as_of(timezone.now())
     return {
         "memory": one,
         "witnesses": [Witness(companion, times[companion], at) for companion, at in dict(heard).items()],
-        "added": next((source for source in reversed(sources) if not source.companion), None),
+        "added": typed[-1] if typed and not one.note else None,
+        "imported": imported[-1] if imported else None,
         "has_lines": any(source.session for source in sources),
+        "reason": reason and Memory.Reason(reason),
+        "since": since,
     }
 
 

@@ -1,5 +1,6 @@
 """The steps that open under a memory: its sources, correcting it, deleting it, and deleting them all."""
 
+from datetime import timedelta
 from uuid import UUID
 
 from django.contrib import messages
@@ -10,11 +11,15 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST, require_safe
 
 from companions.accounts.guards import PersonRequest, signed_in
+from companions.accounts.models import Person
+from companions.accounts.validation import check_time
 from companions.errors import Invalid
+from companions.memories.models import Memory
 from companions.paging import paginate
 from memory_admin import erasure
-from memory_admin.actions.memories import correct_memory, find_memory, mark_still_true
-from memory_admin.pages.memory.forms import MemoryForm
+from memory_admin.actions.corrections import correct_memory
+from memory_admin.actions.memories import find_memory, mark_still_true, set_expiry, set_private
+from memory_admin.pages.memory.forms import ChangeMemoryForm
 from memory_admin.pages.panels import render_panel, way_back
 from memory_admin.pages.posting import allow_get_or_post, posted
 
@@ -38,23 +43,36 @@ def sources(request: PersonRequest, uid: UUID) -> HttpResponse:
 @signed_in
 def correct(request: PersonRequest, uid: UUID) -> HttpResponse:
     memory = find_memory(request.user, str(uid))
-    form = MemoryForm(
-        posted(request),
-        initial={"text": memory.text, "category": memory.category},
-        auto_id=f"correct-{memory.pk}-%s",
-    )
-    if memory.note:
-        del form.fields["category"]
+    person = request.user
+    initial: dict[str, object] = {"text": memory.text, "category": memory.category, "private": memory.private}
+    if memory.expires_at:
+        initial["until"] = (memory.expires_at - timedelta(microseconds=1)).astimezone(person.zone).date()
+    form = ChangeMemoryForm(posted(request), initial=initial, auto_id=f"correct-{memory.pk}-%s")
+    for name in ("category", "private") if memory.note else ():
+        del form.fields[name]
     if form.is_valid():
         try:
-            # A correction gives up the memory's evidence, which saving it unchanged must not cost.
+            _save_changes(person, memory, form)
+        except Invalid as error:
+            form.add_error("until" if error.field == "expires_at" else "text", error.message)
+        else:
             if form.has_changed():
-                correct_memory(request.user, memory, **form.cleaned_data)
                 messages.success(request, _("Memory corrected."))
             return redirect(_back(request))
-        except Invalid as error:
-            form.add_error("text", error.message)
     return render_panel(request, "pages/memory/correct.html", {"memory": memory, "form": form}, back=_back(request))
+
+
+def _save_changes(person: Person, memory: Memory, form: ChangeMemoryForm) -> None:
+    expires_at = form.expires_at(person.zone)
+    if expires_at and "until" in form.changed_data:
+        check_time("expires_at", expires_at)
+    # New words give up the memory's evidence, which saving it unchanged must not cost.
+    text = form.cleaned_data["text"] if "text" in form.changed_data else memory.text
+    memory = correct_memory(person, memory, text, category=form.cleaned_data.get("category"))
+    if "private" in form.changed_data:
+        set_private(person, memory, form.cleaned_data["private"])
+    if "until" in form.changed_data:
+        set_expiry(person, memory, expires_at)
 
 
 @require_POST

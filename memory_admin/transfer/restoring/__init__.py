@@ -86,6 +86,7 @@ _WRITERS: dict[type, Callable[[Account, Any], None]] = {
     rows.EmptyConversation: conversations.restore_empty,
     rows.Topic: conversations.restore_topics,
     rows.Link: memories.restore_links,
+    rows.Request: memories.restore_requests,
     rows.DeletionSecret: _restore_deletion_secrets,
     rows.DeletedId: _restore_deleted_ids,
     rows.Companion: _restore_unused_companions,

@@ -98,7 +98,14 @@ class Account:
 
     def _create(self, row: rows.Companion, slug: str, *, owner: Person | None) -> Companion:
         companion = put_companion(
-            self.person.organization_id, slug, name=row.name, kind=row.kind, persona=row.persona, owner=owner
+            self.person.organization_id,
+            slug,
+            name=row.name,
+            kind=row.kind,
+            persona=row.persona,
+            confidential=row.confidential,
+            fiction=row.fiction,
+            owner=owner,
         )
         if row.retired and owner is None:
             companion.retired = True

@@ -6,7 +6,7 @@ from itertools import groupby
 from companions.conversations import log
 from companions.conversations.models import Companion, Conversation, Session, Topic
 from companions.conversations.readers.items import Thread
-from companions.memories.tombstones import Graveyard
+from companions.memories.tombstones import DeletedFacts
 from memory_admin.transfer.lines import conversation_id, store_in_thread, unseen_ids
 from memory_admin.transfer.restoring import rows
 from memory_admin.transfer.restoring.account import Account
@@ -17,13 +17,13 @@ def restore_messages(account: Account, messages: Sequence[rows.Message]) -> None
     ids = [message.id for message in messages]
     if person.messages.filter(client_id__in=ids, number__lte=account.carried["last_line"]).exists():
         account.met_before()
-    unseen, graveyard = unseen_ids(person, job, ids), Graveyard(person)
+    unseen, deleted = unseen_ids(person, job, ids), DeletedFacts(person)
     # Runs and not whole conversations, because associations follow the order in which lines arrived.
     for _, run in groupby((one for one in messages if one.id in unseen), key=lambda one: one.thread.id):
-        _restore_run(account, list(run), graveyard)
+        _restore_run(account, list(run), deleted)
 
 
-def _restore_run(account: Account, run: list[rows.Message], graveyard: Graveyard) -> None:
+def _restore_run(account: Account, run: list[rows.Message], deleted: DeletedFacts) -> None:
     person, job, thread = account.person, account.job, run[0].thread
     if len(run[0].cast) > 1 and any(row.kind == Companion.Kind.PSYCHOLOGIST for row in run[0].cast):
         job.skip("malformed", len(run))
@@ -49,19 +49,24 @@ def _restore_run(account: Account, run: list[rows.Message], graveyard: Graveyard
             session=message.session_name or str(message.session),
             companion=cast[message.companion].slug if message.companion in cast else None,
             metadata=message.metadata,
+            fiction=message.fiction,
             learn=message.to_learn,
         )
         for message in run
     ]
     conversations_before = job.counts.get("conversations", 0)
-    new = store_in_thread(person, job, Thread(thread.id, thread.title), members, lines, graveyard)
+    new = store_in_thread(person, job, Thread(thread.id, thread.title), members, lines, deleted)
     job.count("messages", len(new))
     if not person.memory_enabled:
         job.notice("off_record", len(new))
     if job.counts.get("conversations", 0) > conversations_before:
-        Conversation.objects.filter(pk=new[0].conversation_id).update(created_at=thread.created_at)
+        Conversation.objects.filter(pk=new[0].conversation_id).update(
+            created_at=thread.created_at, fiction=thread.fiction
+        )
     for name in uids.keys() - known:
         sessions.filter(client_id=name).update(uid=uids[name])
+    in_role = {message.session for message in run if message.fiction and not thread.fiction}
+    sessions.filter(uid__in=in_role).update(fiction=True)
     sessions.filter(client_id__in=unnamed).update(client_id="")
 
 
@@ -78,7 +83,7 @@ def restore_empty(account: Account, threads: Sequence[rows.EmptyConversation]) -
             job.skip("malformed")
         else:
             made = log.open_conversation(person, thread.id, list(set(cast)), title=thread.title, last_at=thread.last_at)
-            Conversation.objects.filter(pk=made.pk).update(created_at=thread.created_at)
+            Conversation.objects.filter(pk=made.pk).update(created_at=thread.created_at, fiction=thread.fiction)
             job.count("conversations")
 
 

@@ -17,12 +17,15 @@ from companions.language.encoder import Encoder, get_encoder
 from companions.language.facts import Fact, Frame, Verdict, describe, judge
 from companions.language.facts.comparison import adds_to
 from companions.language.facts.extraction import FACTS_A_LINE
+from companions.language.facts.occasions import Dates
 from companions.language.reader.networks import TunedNetwork
 from companions.language.secrets import holds_secret
 from companions.memories.joining import apply_joins, create_memory
-from companions.memories.models import MAX_MEMORY, Memory, Observation
+from companions.memories.models import MAX_MEMORY, ChatRequest, Memory, Observation
+from companions.memories.notebook import change_memories
 from companions.memories.planning import Plan, Statement, plan_joins
-from companions.memories.tombstones import Graveyard
+from companions.memories.tombstones import DeletedFacts
+from memory_admin.erasure.memories import withdraw_from_collective
 from memory_admin.transfer.restoring import rows
 from memory_admin.transfer.restoring.account import Account
 
@@ -35,7 +38,15 @@ def prepare_memories(account: Account, memories: Sequence[rows.Memory]) -> Calla
     absent = [row for row in memories if row.id not in present]
     encoder = get_encoder(settings.ENCODER) if absent else None
     statements = {
-        row.id: Statement(fact, row.said_at, metadata=row.metadata, uid=row.id, origin=f"restoring:{uuid.uuid4()}")
+        row.id: Statement(
+            fact,
+            row.said_at,
+            metadata=row.metadata,
+            uid=row.id,
+            origin=f"restoring:{uuid.uuid4()}",
+            dates=Dates(row.starts_at, row.ends_at, row.expires_at),
+            private=row.private,
+        )
         for row, fact in zip(absent, _facts(absent, encoder), strict=True)
     }
     revision = person.memory_revision
@@ -44,15 +55,18 @@ def prepare_memories(account: Account, memories: Sequence[rows.Memory]) -> Calla
     def write() -> None:
         if person.memory_revision != revision:
             raise Stale
-        graveyard = Graveyard(person)
+        deleted, touched = DeletedFacts(person), []
         for row in memories:
             if existing := person.memories.filter(uid=row.id).first():
                 _update(account, row, existing)
-            elif reason := _reason_to_skip(account, row, statements[row.id].fact, graveyard):
+                touched.append(existing.pk)
+            elif reason := _reason_to_skip(account, row, statements[row.id].fact, deleted):
                 account.job.skip(reason)
-            else:
-                _add(account, row, statements[row.id], plans.get(row.id), encoder)
-        raise_counter(person, "memory_revision")
+            elif added := _add(account, row, statements[row.id], plans.get(row.id), encoder):
+                touched.append(added.pk)
+        change_memories(person, touched)
+        private = person.memories.filter(pk__in=touched, private=True)
+        withdraw_from_collective(person, list(private.values_list("pk", flat=True)))
 
     return write
 
@@ -96,7 +110,7 @@ def _plan(account: Account, row: rows.Memory, statement: Statement, encoder: Enc
     return plan if join.memory.pk or join.rivals else None
 
 
-def _reason_to_skip(account: Account, row: rows.Memory, fact: Fact, graveyard: Graveyard) -> str:
+def _reason_to_skip(account: Account, row: rows.Memory, fact: Fact, deleted: DeletedFacts) -> str:
     person = account.person
     origins = [heard.origin for heard in row.observations if heard.origin]
     sources = list(_sources(account, row).values())
@@ -104,18 +118,20 @@ def _reason_to_skip(account: Account, row: rows.Memory, fact: Fact, graveyard: G
     withheld_here = sources and all(line.withheld and not account.is_new_line(line.number) for line in sources)
     if withheld_here or deleted_among(person, "memory", [str(row.id), *origins]):
         return "deleted"
-    if graveyard.buries(fact, account.job.created_at):
+    if deleted.covers(fact, account.job.created_at):
         mark_deleted(person, "memory", [str(row.id)])
         return "deleted"
     return "secret" if holds_secret(row.text) else ""
 
 
-def _add(account: Account, row: rows.Memory, statement: Statement, plan: Plan | None, encoder: Encoder | None) -> None:
+def _add(
+    account: Account, row: rows.Memory, statement: Statement, plan: Plan | None, encoder: Encoder | None
+) -> Memory | None:
     person, job = account.person, account.job
     observations = _observations(account, row, row.observations)
     if not observations:
         job.skip("no_companion")
-        return
+        return None
     same = plan.joins[0].memory if plan else None
     if same and same.pk:
         memory = person.memories.get(pk=same.pk)
@@ -124,9 +140,10 @@ def _add(account: Account, row: rows.Memory, statement: Statement, plan: Plan | 
         job.skip("duplicate")
     else:
         memory = create_memory(person, statement, encoder, note=row.note)
-        memory.status, memory.contradicted_at = row.status, row.contradicted_at
+        for name in ("status", "reason", "contradicted_at", "confirmed_at", "opened_at"):
+            setattr(memory, name, getattr(row, name))
         memory.created_at = min(row.created_at, account.since - timedelta(microseconds=1))
-        memory.save(update_fields=["status", "contradicted_at", "created_at"])
+        memory.save()
         job.count("memories")
     _save(memory, observations)
     if plan and same and row.status == Memory.Status.CURRENT:
@@ -136,6 +153,7 @@ def _add(account: Account, row: rows.Memory, statement: Statement, plan: Plan | 
         memory.observations.filter(origin=statement.origin).delete()
     elif memory.uid != row.id:
         _take_contradiction(memory, row)
+    return memory
 
 
 def _update(account: Account, row: rows.Memory, memory: Memory) -> None:
@@ -150,7 +168,7 @@ def _update(account: Account, row: rows.Memory, memory: Memory) -> None:
         _save(memory, heard)
         memory.said_at = max(memory.said_at, *(one.said_at for one in heard))
         if row.status == Memory.Status.CURRENT and memory.said_at >= (memory.contradicted_at or memory.said_at):
-            memory.status, memory.replaced_by = Memory.Status.CURRENT, None
+            memory.status, memory.reason, memory.replaced_by = Memory.Status.CURRENT, "", None
         memory.to_review = True
         memory.save()
     _take_contradiction(memory, row)
@@ -162,7 +180,7 @@ def _take_contradiction(memory: Memory, row: rows.Memory) -> None:
         return
     memory.observations.filter(said_at__lte=at).update(superseded=True)
     if row.status == Memory.Status.REPLACED and memory.said_at <= at:
-        memory.status = Memory.Status.REPLACED
+        memory.status, memory.reason = Memory.Status.REPLACED, row.reason
     memory.contradicted_at, memory.to_review = at, True
     memory.save()
 
@@ -190,7 +208,9 @@ def _observations(account: Account, row: rows.Memory, heard: Sequence[rows.Obser
         if (one.companion and not companion) or bool(row.note) != bool(companion and companion.is_psychologist):
             continue
         observation = Observation(
-            person=account.person, companion=companion, **one.model_dump(include={"text", "said_at", "superseded"})
+            person=account.person,
+            companion=companion,
+            **one.model_dump(include={"text", "said_at", "superseded", "imported_at"}),
         )
         line = sources.get(one.message)
         if not (companion and one.session) or row.note:
@@ -211,7 +231,8 @@ def _observations(account: Account, row: rows.Memory, heard: Sequence[rows.Obser
 def _save(memory: Memory, observations: list[Observation]) -> None:
     for observation in observations:
         observation.memory = memory
-        if memory.contradicted_at and observation.said_at < memory.contradicted_at:
+        outdated = memory.contradicted_at and observation.said_at < memory.contradicted_at
+        if outdated and memory.reason != Memory.Reason.FORGOTTEN:
             observation.superseded = True
     Observation.objects.bulk_create(observations, ignore_conflicts=True)
 
@@ -224,3 +245,12 @@ def restore_links(account: Account, links: Sequence[rows.Link]) -> None:
                 memory.replaced_by = memories.filter(uid=link.replaced_by).exclude(pk=memory.pk).first()
                 memory.save(update_fields=["replaced_by"])
             memory.coexists_with.add(*memories.filter(uid__in=link.coexists_with).exclude(pk=memory.pk))
+
+
+def restore_requests(account: Account, requests: Sequence[rows.Request]) -> None:
+    person = account.person
+    for row in requests:
+        if line := person.messages.filter(client_id=row.message).first():
+            key = {"person": person, "message": line, "kind": row.kind}
+            request, _ = ChatRequest.objects.get_or_create(**key, defaults={"withdrawn": row.withdrawn})
+            request.memories.add(*person.memories.filter(uid__in=row.memories))

@@ -17,6 +17,7 @@ from companions.conversations.readers.items import Notice, Pause, Skipped, stora
 from companions.conversations.readers.own import Sections
 from companions.conversations.readers.problems import TooLarge, gettext_noop
 from companions.errors import Invalid
+from companions.language.time_phrases import windows
 
 MAX_COMPANIONS = 1000
 MAX_CONVERSATIONS = 200_000
@@ -25,6 +26,7 @@ MAX_LINKS = 200_000
 Id = Annotated[str, Field(min_length=1, max_length=MAX_ID)]
 Text = Annotated[str, Field(min_length=1, max_length=MAX_TEXT)]
 Time = Annotated[AwareDatetime, Field(ge=EARLIEST, lt=LATEST)]
+FarTime = Annotated[AwareDatetime, Field(ge=windows.EARLIEST, le=windows.LATEST)]
 Count = Annotated[int, Field(ge=0, lt=2**31 - 1)]
 Hexadecimal = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 Cast = Annotated[list[Id], Field(max_length=MAX_CAST)]
@@ -49,6 +51,8 @@ class Companion(BaseModel):
     persona: Annotated[str, Field(max_length=MAX_PERSONA)] = ""
     own: bool
     retired: bool = False
+    confidential: bool = False
+    fiction: bool = False
 
 
 class Conversation(BaseModel):
@@ -57,6 +61,7 @@ class Conversation(BaseModel):
     companions: Annotated[Cast, Field(min_length=1)]
     created_at: Time
     last_at: Time | None = None
+    fiction: bool = False
 
 
 class EmptyConversation(Conversation):
@@ -92,6 +97,7 @@ class Message(_WithMetadata):
     at: Time
     off_record: bool
     withheld: bool
+    fiction: bool = False
     to_learn: bool = False
 
 
@@ -112,6 +118,7 @@ class Observation(BaseModel):
     origin: Annotated[str, Field(max_length=MAX_ID)] = ""
     said_at: Time
     superseded: bool
+    imported_at: Time | None = None
 
 
 class Memory(_WithMetadata):
@@ -123,6 +130,14 @@ class Memory(_WithMetadata):
     frame: dict[str, Any] = {}
     said_at: Time
     contradicted_at: Time | None = None
+    reason: Literal["", "contradicted", "ended", "forgotten"] = ""
+    private: bool = False
+    confirmed_at: Time | None = None
+    opened_at: Time | None = None
+    # A plan's dates are worked out from its words, and can lie beyond any time that may be given.
+    starts_at: FarTime | None = None
+    ends_at: FarTime | None = None
+    expires_at: FarTime | None = None
     created_at: Time
     replaced_by: UUID | None = None
     coexists_with: list[UUID] = []
@@ -136,6 +151,13 @@ class Link(BaseModel):
     memory: UUID
     replaced_by: UUID | None
     coexists_with: list[UUID]
+
+
+class Request(BaseModel):
+    message: Id
+    kind: Literal["remember", "skip", "forget", "avoid", "secret"]
+    withdrawn: bool
+    memories: Annotated[list[UUID], Field(max_length=10_000)]
 
 
 class DeletionSecret(BaseModel):
@@ -217,6 +239,8 @@ def read(source: Source) -> Iterator[Any]:
             marked = isinstance(raw, dict) and (raw.get("pinned") or raw.get("done"))
             yield from _checked(Topic, raw) if marked else [Pause()]
         yield from _memories(sections, companions)
+        for raw in sections.rows("requests"):
+            yield from _checked(Request, raw)
         # After the memories: a corrected one lives on under an id that is listed as deleted.
         keyed = False
         for secret in sections.rows("deletion_secrets"):

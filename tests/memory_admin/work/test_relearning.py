@@ -3,6 +3,7 @@ from io import StringIO
 import pytest
 from django.core.management import CommandError, call_command
 
+from companions.language.facts.extraction import Reading
 from memory_admin.work import learning, relearning
 from memory_admin.work.relearning import Changes, relearn
 from tests.people import day, settle
@@ -14,7 +15,7 @@ def unread(me, monkeypatch):
 
     def say(*arguments, **fields):
         with monkeypatch.context() as patch:
-            patch.setattr(learning, "read_lines", lambda lines, *_: [[] for _ in lines])
+            patch.setattr(learning, "read_lines", lambda lines, *_: [Reading([]) for _ in lines])
             return me.say(*arguments, **fields)
 
     return say
