@@ -17,6 +17,7 @@ from companions.conversations.models import Companion, Message
 from companions.conversations.resending import with_content_ids
 from companions.errors import Invalid
 from companions.language.echo import without_context
+from companions.language.llm.content import text_of
 from companions.memories.joining import record_observations
 from companions.memories.models import Memory
 from companions.memories.notebook import change_memories, fact_of
@@ -27,7 +28,6 @@ from memory_admin.actions.chats import MAX_CHAT_ID, conversation_for
 from memory_admin.actions.corrections import correct_memory
 from memory_admin.actions.memories import add_memory, read_fact
 from memory_admin.actions.messages import receive, wait_for_lines
-from memory_admin.doors.content import text_of
 from memory_admin.doors.mem0 import bodies, names
 from memory_admin.doors.mem0.filters import read_ids, read_time
 
