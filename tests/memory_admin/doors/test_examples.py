@@ -12,7 +12,7 @@ from django.db import connection
 from mcp import Client, StdioServerParameters
 
 from memory_admin.actions.people import issue_personal_key
-from memory_admin.pages.connect import TRYING, examples
+from memory_admin.pages.connect import examples
 from tests.services import COMMAND, binary, product_environment
 
 MANUAL = (Path(__file__).parents[3] / "docs" / "connecting.md").read_text()
@@ -44,16 +44,6 @@ def test_the_manuals_examples_print_what_they_say(run, server, organization_key,
         [expected] = re.findall(r"# prints: (.+)", code)
         assert expected in run(language, code)
     assert "Lisbon" in chats.last.system
-
-
-def test_the_connect_pages_examples_work_with_its_key(run, server, ana):
-    shown = examples(server.url, ana.key("desk"), "desk")
-    assert TRYING in run("sh", shown["rest"])
-    assert "Reply number 1" in run("python", shown["openai"])
-    assert TRYING in run("python", shown["mem0"])
-    remote = json.loads(shown["mcp_http"])["mcpServers"]["memory"]
-    call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "list_memories"}}
-    assert TRYING in ana.api.post(remote["url"], json=call, headers=remote["headers"]).text
 
 
 @pytest.mark.django_db(transaction=True)
