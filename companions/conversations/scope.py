@@ -6,8 +6,12 @@
 from dataclasses import dataclass
 
 import numpy as np
+from django.db.models import Q
 
 from companions.lookups import placeholders
+
+# The lines of a chat that go to the LLM as its history, from any door: what `Scope(current=chat)` allows.
+SENT_AS_HISTORY = Q(withheld=False)
 
 
 @dataclass(frozen=True)
