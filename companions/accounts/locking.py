@@ -43,6 +43,18 @@ def unchanged(person: Person) -> Iterator[Person]:
         yield person
 
 
+@contextmanager
+def raising(person: Person, counter: Counter) -> Iterator[int]:
+    """`unchanged` and `raise_counter` in one statement, since an update takes the lock. Gives the new value."""
+    with transaction.atomic():
+        changes = f"{counter} = {counter} + 1 WHERE id = %s AND epoch = %s RETURNING {counter}"
+        row = first_row(f"UPDATE {Person._meta.db_table} SET {changes}", person.pk, person.epoch)
+        if row is None:
+            raise Stale
+        setattr(person, counter, row[0])
+        yield row[0]
+
+
 def raise_counter(person: Person, counter: Counter, by: int = 1) -> int:
     """Under the lock only. Returns the new value."""
     value: int = getattr(person, counter) + by

@@ -13,7 +13,7 @@ from companions.accounts.validation import check_text, check_time
 from companions.associations.store import prime
 from companions.conversations.log import MAX_TEXT
 from companions.conversations.models import Message, Summary
-from companions.conversations.search import best_excerpt, search
+from companions.conversations.search import best_excerpt, search, vector_of_turn
 from companions.conversations.topics import where_we_are
 from companions.language.echo import without_context
 from companions.language.encoder import peek_encoder
@@ -46,7 +46,7 @@ def build_context(
     query = said if len(said) <= QUERY else f"{said[: QUERY // 2]} {said[-QUERY // 2 :]}"
     now = check_time("now", now or timezone.now()).astimezone(audience.person.zone)
     encoder = peek_encoder(settings.ENCODER)
-    vector = encoder.encode([query])[0] if encoder and query else None
+    vector = vector_of_turn(audience.person, encoder, query) if encoder and query else None
 
     draft = Draft(now=now, max_tokens=max_tokens, just_said=query)
     always, relevant, more = _choose_memories(audience, query, vector)

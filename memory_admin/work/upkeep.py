@@ -9,7 +9,7 @@ from django.utils import timezone
 from collective.models import Fact, PersonRollup
 from companions.accounts.models import BrowserSession, Link
 from companions.conversations.models import Message, Session
-from companions.conversations.search import mark_stale
+from companions.conversations.search import mark_stale, stored_terms
 from companions.language.encoder import peek_encoder
 from companions.language.reader.networks import models_state, network_beside
 from companions.memories.models import Memory, Tombstone
@@ -46,17 +46,22 @@ def sweep() -> None:
 
 
 def _catch_up_with_encoder() -> None:
-    """Looking for stale vectors reads the whole index, so it is done only after the encoder was missing or changed."""
+    """Looking for stale vectors reads the whole index, so it is done only after the encoder was missing or changed.
+
+    A release that stems words otherwise counts as a change.
+    """
     encoder = peek_encoder(settings.ENCODER)
     network_beside(encoder, wait=False)  # Starts the reader's download too, or tries it again.
     if encoder is None:
         signals.signal(signals.INDEXED_WITH)
-    elif not Signal.objects.filter(name=signals.INDEXED_WITH, detail=encoder.name).exists():
+        return
+    indexed_with = f"{stored_terms.VERSION} {encoder.name}"[:255]
+    if not Signal.objects.filter(name=signals.INDEXED_WITH, detail=indexed_with).exists():
         if stale := mark_stale(encoder.name):
             request_for_all(stale)
         else:
             request_for_all(people_with_stale_memories(encoder))
-            signals.signal(signals.INDEXED_WITH, encoder.name)
+            signals.signal(signals.INDEXED_WITH, indexed_with)
 
 
 def _drop_tombstones() -> None:

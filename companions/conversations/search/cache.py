@@ -1,31 +1,29 @@
 """Keeps each person's index in memory, in step with the counters on their row."""
 
+import json
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime
-from itertools import islice
+from functools import cache
+from typing import Any
+
+from django.db import connection
 
 from companions.accounts.caching import PersonCache
 from companions.accounts.models import Person
+from companions.batches import in_batches
 from companions.conversations.models import LineIndex, Message
-from companions.conversations.search.index import Derived, Line, LogIndex
+from companions.conversations.search.index import Line, LogIndex
+from companions.conversations.search.stored_terms import VERSION, pack_terms
 from companions.language.echo import without_context
 from companions.language.encoder import Encoder
+from companions.lookups import rows
 
-_CHUNK = 2000
-_LINE_FIELDS = (
-    "pk",
-    "conversation_id",
-    "session_id",
-    "at",
-    "text",
-    "role",
-    "speaker",
-    "kind",
-    "off_record",
-    "withheld",
-)
+_CHUNK = 5000
+_SECONDS = {
+    "postgresql": "CAST(EXTRACT(EPOCH FROM at) AS DOUBLE PRECISION)",
+    "sqlite": "strftime('%%s', substr(at, 1, 19)) + CAST(substr(at, 20) AS REAL)",
+}
 
 
 class _Entry:
@@ -44,7 +42,7 @@ class _Entry:
         return same_encoder and self.created_at == person.created_at and self.epoch >= person.epoch
 
 
-_entries: PersonCache[_Entry] = PersonCache(share=0.65)
+_entries: PersonCache[_Entry] = PersonCache(share=0.61)
 _opening = threading.Lock()
 
 
@@ -65,28 +63,43 @@ def open_index(person: Person, encoder: Encoder | None) -> Iterator[LogIndex]:
 
 def _catch_up(entry: _Entry, person: Person) -> None:
     """Safe to run again after a database error: lines move the watermark as they join, and vectors join once."""
+    if entry.revision < person.revision:
+        if not entry.index.derived.values.all():
+            _add_derived(entry, person)
+        entry.revision = person.revision
     while entry.last_number < person.last_number:
         upto = min(entry.last_number + _CHUNK, person.last_number)
-        rows = Message.objects.filter(person_id=person.pk, number__gt=entry.last_number, number__lte=upto)
-        entry.index.add_lines([_line(*row) for row in rows.order_by("number").values_list(*_LINE_FIELDS)])
+        found = rows(_lines_sql(), entry.encoder, VERSION, person.pk, entry.last_number, upto)
+        entry.index.add_lines([row[:10] if row[-1] is None else _with_terms(row[:10], row[-1]) for row in found])
+        entry.index.add_derived([(row[0], row[10], json.loads(row[11]) if row[11] else ()) for row in found])
         entry.last_number = upto
-    if entry.revision < person.revision:
-        written = LineIndex.objects.filter(
-            person_id=person.pk, revision__gt=entry.revision, revision__lte=person.revision
-        )
-        derived = (
-            Derived(pk, bytes(vectors) if encoder == entry.encoder else b"", spoken)
-            for pk, encoder, vectors, spoken in written.values_list("pk", "encoder", "vectors", "spoken").iterator(
-                _CHUNK
-            )
-        )
-        while batch := list(islice(derived, _CHUNK)):
-            entry.index.add_derived(batch)
-        entry.revision = person.revision
 
 
-def _line(
-    pk: int, conversation: int, session: int, at: datetime, text: str, role: str, speaker: str, kind: str, *flags: bool
-) -> Line:
-    by_user, document = role == "user", kind == "document"
-    return Line(pk, conversation, session, at.timestamp(), without_context(text), by_user, speaker, document, *flags)
+def _add_derived(entry: _Entry, person: Person) -> None:
+    """For the lines that joined before a worker had indexed them."""
+    written = LineIndex.objects.filter(person=person, revision__gt=entry.revision, revision__lte=person.revision)
+    found = written.values_list("pk", "encoder", "vectors", "spoken").iterator(_CHUNK)
+    for batch in in_batches(found, _CHUNK):
+        entry.index.add_derived(
+            [(pk, vectors if encoder == entry.encoder else None, spoken) for pk, encoder, vectors, spoken in batch]
+        )
+
+
+@cache
+def _lines_sql() -> str:
+    """The fields of a `Line`, the rest of a `Derived`, and the text if its terms are not stored.
+
+    The ORM's conversions would take most of the time of loading a long log.
+    """
+    return (
+        f"SELECT id, conversation_id, session_id, {_SECONDS[connection.vendor]}, terms, role = 'user', speaker, "
+        "kind = 'document', off_record, withheld, "
+        "CASE WHEN encoder = %s THEN vectors END, NULLIF(CAST(spoken AS TEXT), '[]'), "
+        "CASE WHEN terms_by = %s THEN NULL ELSE text END "
+        f"FROM {Message._meta.db_table} AS line LEFT JOIN {LineIndex._meta.db_table} ON message_id = id "
+        "WHERE line.person_id = %s AND number > %s AND number <= %s ORDER BY number"
+    )
+
+
+def _with_terms(fields: tuple[Any, ...], text: str) -> Line:
+    return Line(*fields)._replace(terms=pack_terms(without_context(text)))

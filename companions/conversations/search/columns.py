@@ -28,3 +28,10 @@ class Column:
             self._store[:used] = self.values
         self._store[used:needed] = new
         self.values = self._store[:needed]
+
+
+def run_starts(ordered: np.ndarray) -> np.ndarray:
+    """Where each run of equal values begins."""
+    opens = np.ones(len(ordered), bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=opens[1:])
+    return np.flatnonzero(opens)

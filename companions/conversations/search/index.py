@@ -3,12 +3,13 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import reduce
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from companions.conversations.scope import Scope
-from companions.conversations.search.columns import Column
+from companions.conversations.search.columns import Column, run_starts
+from companions.conversations.search.stored_terms import unpack_terms
 from companions.conversations.search.vectors import VectorIndex
 from companions.conversations.search.words import WordIndex
 from companions.language.terms import stems
@@ -22,7 +23,7 @@ class Line(NamedTuple):
     conversation: int
     session: int
     at: float
-    text: str
+    terms: bytes
     by_user: bool = True
     speaker: str = ""
     document: bool = False
@@ -34,7 +35,8 @@ class Derived(NamedTuple):
     """What a worker adds to a line: its packed vectors, and the spans of time that it speaks of."""
 
     key: int
-    vectors: bytes
+    vectors: bytes | None
+    """None if they are another encoder's, and so are still to come."""
     spoken: Sequence[Sequence[float]] = ()
 
 
@@ -70,6 +72,7 @@ class LogIndex:
         self.documents = Column(bool)
         self.off_record = Column(bool)
         self.withheld = Column(bool)
+        self.derived = Column(bool)
         self.encoded = Column(bool)
         self.dated = Column(bool)
         self.spoken_rows = Column(np.int32)
@@ -89,48 +92,48 @@ class LogIndex:
         keys = len(self._session_numbers) + len(self._speaker_numbers) + len(self._speakers_by_stem)
         return columns + self.words.nbytes + self.vectors.nbytes + self._order.nbytes + keys * _BYTES_PER_KEY
 
-    def add_lines(self, lines: Sequence[Line]) -> None:
+    def add_lines(self, lines: Sequence[tuple[Any, ...]]) -> None:
+        """Each has the fields of a `Line`."""
         if not lines:
             return
         first = len(self)
-        terms = [stems(line.text) for line in lines]
-        self.words.add(first, terms)
-        self.lengths.extend([len(line_terms) for line_terms in terms])
-        self.keys.extend([line.key for line in lines])
-        self.conversations.extend([line.conversation for line in lines])
-        self.at.extend([line.at for line in lines])
-        self.speakers.extend([self._speaker_number(line.speaker) for line in lines])
-        self.by_user.extend([line.by_user for line in lines])
-        self.asks.extend([line.text.rstrip().endswith(("?", "？")) for line in lines])
-        self.documents.extend([line.document for line in lines])
-        self.off_record.extend([line.off_record for line in lines])
-        self.withheld.extend([line.withheld for line in lines])
-        self.encoded.extend(np.zeros(len(lines)))
-        self.dated.extend(np.zeros(len(lines)))
+        keys, conversations, sessions, at, packed, by_user, speakers, *flags = zip(*lines, strict=True)
+        terms = unpack_terms(packed)
+        self.lengths.extend(self.words.add(first, terms))
+        self.asks.extend(terms.asks)
+        self.keys.extend(keys)
+        self.conversations.extend(conversations)
+        self.at.extend(at)
+        self.by_user.extend(by_user)
+        for column, values in zip((self.documents, self.off_record, self.withheld), flags, strict=True):
+            column.extend(values)
+        for column in (self.derived, self.encoded, self.dated):
+            column.extend(np.zeros(len(lines), bool))
+        speaker_numbers = {name: self._speaker_number(name) for name in dict.fromkeys(speakers)}
+        self.speakers.extend([speaker_numbers[name] for name in speakers])
 
         numbers = self._session_numbers
-        sessions = np.array([numbers.setdefault(line.session, len(numbers)) for line in lines], np.int64)
-        entries = np.sort(sessions << _ROW_BITS | np.arange(first, len(self)))
+        numbered = np.array([numbers.setdefault(session, len(numbers)) for session in sessions], np.int64)
+        entries = np.sort(numbered << _ROW_BITS | np.arange(first, len(self)))
         self._order = np.insert(self._order, np.searchsorted(self._order, entries), entries)
 
-    def add_derived(self, batch: Sequence[Derived]) -> None:
-        """Vectors and dates for lines that are here already. What a line has, it keeps."""
-        rows, packed, spoken_rows = [], [], []
-        spans: list[Sequence[float]] = []
-        for row, derived in zip(self._rows_of([derived.key for derived in batch]), batch, strict=True):
-            if row < 0:
-                continue
-            if derived.vectors and not self.encoded.values[row]:
-                self.encoded.values[row] = True
-                rows.append(row)
-                packed.append(derived.vectors)
-            if derived.spoken and not self.dated.values[row]:
-                self.dated.values[row] = True
-                spoken_rows += [row] * len(derived.spoken)
-                spans += derived.spoken
-        self.vectors.add(rows, packed)
-        self.spoken_rows.extend(spoken_rows)
-        self.spoken_spans.extend(spans)
+    def add_derived(self, batch: Sequence[tuple[int, bytes | None, Sequence[Sequence[float]]]]) -> None:
+        """Each has the fields of a `Derived`, for a line that is here already. What a line has, it keeps."""
+        if not batch or not len(self):
+            return
+        keys, packed, spoken = zip(*batch, strict=True)
+        rows = self._rows_of(keys)
+        known = rows >= 0
+        self.derived.values[rows[known & np.array([vectors is not None for vectors in packed])]] = True
+
+        new = np.flatnonzero(known & ~self.encoded.values[rows] & np.fromiter(map(bool, packed), bool))
+        self.encoded.values[rows[new]] = True
+        self.vectors.add(rows[new], [packed[position] for position in new.tolist()])
+
+        new = np.flatnonzero(known & ~self.dated.values[rows] & np.fromiter(map(bool, spoken), bool))
+        self.dated.values[rows[new]] = True
+        self.spoken_rows.extend(np.repeat(rows[new], [len(spoken[position]) for position in new.tolist()]))
+        self.spoken_spans.extend([span for position in new.tolist() for span in spoken[position]])
 
     def view(self, scope: Scope | None) -> View:
         order = self._order
@@ -145,10 +148,7 @@ class LogIndex:
         rows = order & (2**_ROW_BITS - 1)
         positions = np.full(len(self), -1)
         positions[rows] = np.arange(len(rows))
-        sessions = order >> _ROW_BITS
-        opens = np.ones(len(rows), bool)
-        opens[1:] = sessions[1:] != sessions[:-1]
-        starts = np.flatnonzero(opens)
+        starts = run_starts(order >> _ROW_BITS)
         return View(rows, positions, np.repeat(np.arange(len(starts)), np.diff(starts, append=len(rows))), starts)
 
     def lines_with(self, together: Collection[str], *, before: float) -> list[int]:
@@ -167,10 +167,13 @@ class LogIndex:
         speakers = self.speakers.values.take(view.rows)
         return [number for number in numbers if (speakers == number).any()]
 
-    def _rows_of(self, keys: list[int]) -> list[int]:
-        rows = np.flatnonzero(np.isin(self.keys.values, keys))
-        found = dict(zip(self.keys.values[rows].tolist(), rows.tolist(), strict=True))
-        return [found.get(key, -1) for key in keys]
+    def _rows_of(self, keys: Sequence[int]) -> np.ndarray:
+        """-1 for a key that is not here."""
+        wanted = np.array(keys, np.int64)
+        rows = np.flatnonzero(self.keys.values >= wanted.min())
+        rows = np.append(rows[np.argsort(self.keys.values[rows])], -1)
+        rows = rows[np.searchsorted(self.keys.values[rows[:-1]], wanted)]
+        return np.where(self.keys.values[rows] == wanted, rows, -1)
 
     def _speaker_number(self, name: str) -> int:
         if name not in self._speaker_numbers:

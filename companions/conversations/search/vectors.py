@@ -8,6 +8,8 @@ from companions.conversations.search.columns import Column
 
 EXACT_PIECES = 2048
 """Beyond this many pieces, their signs pick the ones worth an exact product, and stand in for the rest."""
+# So that their floats stay in the processor's cache.
+_LINES_AT_ONCE = 256
 
 
 def pack(vectors: np.ndarray) -> bytes:
@@ -21,6 +23,14 @@ def _signs(vectors: np.ndarray) -> np.ndarray:
     words = np.zeros((len(bits), -(-bits.shape[1] // 8) * 8), np.uint8)
     words[:, : bits.shape[1]] = bits
     return words.view(np.uint64)
+
+
+def _scales_and_shares(lines: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """From lines by pieces by dimensions: what makes each piece a unit vector, and then the sum of a line's."""
+    products = np.einsum("lpd,lqd->lpq", lines, lines)
+    scales = 1 / np.sqrt(np.maximum(np.einsum("lpp->lp", products), 1))
+    wholes = (products * scales[:, :, None] * scales[:, None, :]).sum(axis=(1, 2))
+    return scales, 1 / np.sqrt(np.maximum(wholes, 1e-12))[:, None]
 
 
 class VectorIndex:
@@ -38,24 +48,22 @@ class VectorIndex:
     def nbytes(self) -> int:
         return sum(c.nbytes for c in (self.piece_rows, self._bytes, self._scales, self._shares, *self._signs))
 
-    def add(self, rows: Sequence[int], packed: Sequence[bytes]) -> None:
-        if not rows:
+    def add(self, rows: Sequence[int] | np.ndarray, packed: Sequence[bytes]) -> None:
+        if not len(rows):
             return
-        counts = np.array([len(blob) // self.dimensions for blob in packed])
+        counts = np.fromiter(map(len, packed), np.intp, len(packed)) // self.dimensions
         pieces = np.frombuffer(b"".join(packed), np.int8).reshape(-1, self.dimensions)
-        units = pieces.astype(np.float32)
-        scales = 1 / np.maximum(np.sqrt(np.einsum("ij,ij->i", units, units)), 1)
-        units *= scales[:, None]
-        shares = np.ones(len(rows), np.float32)
+        scales, shares = np.empty(len(pieces), np.float32), np.empty(len(pieces), np.float32)
         starts = np.cumsum(counts) - counts
-        for count in np.unique(counts[counts > 1]):
-            lines = np.flatnonzero(counts == count)
-            wholes = sum(units[starts[lines] + offset] for offset in range(count))
-            shares[lines] = 1 / np.maximum(np.linalg.norm(wholes, axis=1), 1e-6)
+        for count in set(counts.tolist()):
+            lines = starts[counts == count, None] + np.arange(count)
+            for first in range(0, len(lines), _LINES_AT_ONCE):
+                places = lines[first : first + _LINES_AT_ONCE]
+                scales[places], shares[places] = _scales_and_shares(pieces[places].astype(np.float32))
         self.piece_rows.extend(np.repeat(rows, counts))
         self._bytes.extend(pieces)
         self._scales.extend(scales)
-        self._shares.extend(np.repeat(shares, counts))
+        self._shares.extend(shares)
         for column, words in zip(self._signs, _signs(pieces).T, strict=True):
             column.extend(words)
 

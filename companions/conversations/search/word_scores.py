@@ -6,6 +6,7 @@ from math import log
 
 import numpy as np
 
+from companions.conversations.search.columns import run_starts
 from companions.conversations.search.index import LogIndex, View
 
 K1 = 1.2
@@ -47,7 +48,7 @@ def word_scores(index: LogIndex, view: View, stems: Sequence[str]) -> WordScores
         visible = seen.take(passages)
         passages, counts = passages[visible], counts[visible]
         holders = np.sort(positions.take(passages))
-        holders = holders[_run_starts(holders)]
+        holders = holders[run_starts(holders)]
         rarity = _rarity(max(len(holders), 1), len(view))
         whole_query += rarity
         if not len(holders):
@@ -57,7 +58,7 @@ def word_scores(index: LogIndex, view: View, stems: Sequence[str]) -> WordScores
         _spread(exchange, scratch, view, holders, rarity)
 
         sessions = view.sessions.take(holders)
-        firsts = _run_starts(sessions)
+        firsts = run_starts(sessions)
         first_mention[holders[firsts]] += rarity
         sessions, mentions = sessions[firsts], np.diff(firsts, append=len(holders))
         by_session[sessions] += _rarity(len(sessions), len(by_session)) * _saturated(mentions, session_norms[sessions])
@@ -77,12 +78,6 @@ def _rarity(holders: int, among: int) -> float:
 
 def _saturated(counts: np.ndarray, norms: np.ndarray) -> np.ndarray:
     return counts * (K1 + 1) / (counts + norms)
-
-
-def _run_starts(ordered: np.ndarray) -> np.ndarray:
-    opens = np.ones(len(ordered), bool)
-    np.not_equal(ordered[1:], ordered[:-1], out=opens[1:])
-    return np.flatnonzero(opens)
 
 
 def _spread(total: np.ndarray, scratch: np.ndarray, view: View, holders: np.ndarray, weight: float) -> None:

@@ -1,63 +1,57 @@
 """The inverted index: which passages hold a stem, and how often."""
 
-from array import array
-from collections import Counter
-from collections.abc import Sequence
-
 import numpy as np
 
-from companions.conversations.search.columns import Column
-from companions.language.terms import is_unspaced
+from companions.conversations.search.columns import Column, run_starts
+from companions.conversations.search.stored_terms import Terms, key_of
 
 PASSAGE_TERMS = 80
 """A long line is cut into passages of about this many terms, so that its length does not bury a match."""
 
-_COUNT_BITS = 4
+# An entry is one integer: a stem's key, then a passage, then the stem's count in it.
+_KEY_SHIFT, _COUNT_BITS = 32, 4
 _MAX_COUNT = 2**_COUNT_BITS - 1
-_BYTES_PER_STEM = 200
+_RECENT_ENTRIES = 8192
 
 
 class WordIndex:
     def __init__(self) -> None:
-        self._postings: dict[str, array[int]] = {}
-        self._entries = 0
+        # Both are sorted. New lines join the small one, so that a turn does not copy the whole index.
+        self._settled = self._recent = np.empty(0, np.uint64)
         self.passage_rows = Column(np.int32)
         self.passage_lengths = Column(np.float32)
 
     @property
     def nbytes(self) -> int:
-        columns = self.passage_rows.nbytes + self.passage_lengths.nbytes
-        return columns + len(self._postings) * _BYTES_PER_STEM + self._entries * 5
+        return self.passage_rows.nbytes + self.passage_lengths.nbytes + self._settled.nbytes + self._recent.nbytes
 
-    def add(self, first_row: int, lines: Sequence[list[str]]) -> None:
-        """Index the stems of consecutive lines."""
-        rows, lengths = [], []
-        passage = len(self.passage_rows)
-        for row, stems in enumerate(lines, first_row):
-            parts = -(-len(stems) // PASSAGE_TERMS)
-            for part in range(parts):
-                chunk = stems[len(stems) * part // parts : len(stems) * (part + 1) // parts]
-                self._post(passage, chunk)
-                rows.append(row)
-                lengths.append(len(chunk))
-                passage += 1
-        self.passage_rows.extend(rows)
-        self.passage_lengths.extend(lengths)
+    def add(self, first_row: int, terms: Terms) -> np.ndarray:
+        """Index the terms of consecutive lines. Returns each line's length."""
+        lengths = np.bincount(terms.lines[terms.counted], minlength=len(terms.asks))
+        parts = -(-lengths // PASSAGE_TERMS)
+        place = np.cumsum(terms.counted) - (np.cumsum(lengths) - lengths).take(terms.lines)
+        part = (place * parts.take(terms.lines) - 1) // lengths.take(terms.lines)
+        passages = (np.cumsum(parts) - parts).take(terms.lines) + part
+
+        numbered = (passages + len(self.passage_rows)).astype(np.uint64)
+        entries = np.sort(terms.keys.astype(np.uint64) << _KEY_SHIFT | numbered << _COUNT_BITS)
+        firsts = run_starts(entries)
+        counts = np.minimum(np.diff(firsts, append=len(entries)), _MAX_COUNT).astype(np.uint64)
+        self._recent = _merged(self._recent, entries[firsts] | counts)
+        if len(self._recent) > _RECENT_ENTRIES:
+            self._settled, self._recent = _merged(self._settled, self._recent), np.empty(0, np.uint64)
+        self.passage_rows.extend(np.repeat(np.arange(first_row, first_row + len(parts)), parts))
+        self.passage_lengths.extend(np.bincount(passages[terms.counted]))
+        return lengths
 
     def find(self, stem: str) -> tuple[np.ndarray, np.ndarray]:
         """The passages that hold the stem, in rising order, and its count in each."""
-        packed = np.array(self._postings.get(stem, ()), np.uint32)
-        return (packed >> _COUNT_BITS).astype(np.intp), (packed & _MAX_COUNT).astype(np.float32)
+        bounds = np.array([key_of(stem), key_of(stem) + 1], np.uint64) << _KEY_SHIFT
+        runs = [entries[slice(*entries.searchsorted(bounds))] for entries in (self._settled, self._recent)]
+        found = np.concatenate(runs).astype(np.uint32)
+        return (found >> _COUNT_BITS).astype(np.intp), (found & _MAX_COUNT).astype(np.float32)
 
-    def _post(self, passage: int, stems: list[str]) -> None:
-        counts = Counter(stems)
-        if not "".join(stems).isascii():
-            counts.update({character for stem in stems if len(stem) > 1 and is_unspaced(stem) for character in stem})
-        postings, base = self._postings, passage << _COUNT_BITS
-        for stem, count in counts.items():
-            entry = base | (count if count < _MAX_COUNT else _MAX_COUNT)
-            if stem in postings:
-                postings[stem].append(entry)
-            else:
-                postings[stem] = array("I", (entry,))
-        self._entries += len(counts)
+
+def _merged(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """The stable sort sees that both are sorted, and takes linear time."""
+    return np.sort(np.concatenate([one, other]), kind="stable")

@@ -13,6 +13,7 @@ from companions.conversations.search.index import Derived, Line, LogIndex
 from companions.conversations.search.pieces import LONGEST, MAX_PIECES, pieces_to_encode
 from companions.conversations.search.query import read_query
 from companions.conversations.search.ranking import rank
+from companions.conversations.search.stored_terms import pack_terms
 
 DIMENSIONS = 96
 SENTENCES = st.lists(st.sampled_from(["red", "apple", "boat", "Noor", "the", "I", "?"]), max_size=6).map(" ".join)
@@ -34,10 +35,11 @@ def encode(text):
 
 
 def indexed(*batches):
+    """These lines have their text in place of their terms."""
     index = LogIndex(DIMENSIONS)
     for lines in batches:
-        index.add_lines(lines)
-        index.add_derived([Derived(line.key, vectors.pack(encode(line.text)[None])) for line in lines])
+        index.add_lines([line._replace(terms=pack_terms(line.terms)) for line in lines])
+        index.add_derived([Derived(line.key, vectors.pack(encode(line.terms)[None])) for line in lines])
     return index
 
 
