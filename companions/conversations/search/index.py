@@ -9,13 +9,14 @@ import numpy as np
 
 from companions.conversations.scope import Scope
 from companions.conversations.search.columns import Column, run_starts
-from companions.conversations.search.stored_terms import unpack_terms
+from companions.conversations.search.stored_terms import Form, key_of, unpack_terms
 from companions.conversations.search.vectors import VectorIndex
 from companions.conversations.search.words import WordIndex
 from companions.language.terms import stems
 
 _BYTES_PER_KEY = 150
 _ROW_BITS = 32
+_SESSIONS_TO_NAME = 3
 
 
 class Line(NamedTuple):
@@ -68,7 +69,8 @@ class LogIndex:
         self.lengths = Column(np.float32)
         self.speakers = Column(np.int32)
         self.by_user = Column(bool)
-        self.asks = Column(bool)
+        self.forms = Column(np.uint8)
+        self.greeted = Column(np.uint32)
         self.documents = Column(bool)
         self.off_record = Column(bool)
         self.withheld = Column(bool)
@@ -100,7 +102,8 @@ class LogIndex:
         keys, conversations, sessions, at, packed, by_user, speakers, *flags = zip(*lines, strict=True)
         terms = unpack_terms(packed)
         self.lengths.extend(self.words.add(first, terms))
-        self.asks.extend(terms.asks)
+        self.forms.extend(terms.forms)
+        self.greeted.extend(terms.greeted)
         self.keys.extend(keys)
         self.conversations.extend(conversations)
         self.at.extend(at)
@@ -159,13 +162,31 @@ class LogIndex:
         rows = self.words.passage_rows.values.take(passages)
         return self.keys.values[rows[self.at.values[rows] < before]].tolist()
 
-    def speakers_named(self, stem: str, view: View) -> list[int]:
-        """The speakers in view whose name holds the stem."""
-        numbers = self._speakers_by_stem.get(stem)
-        if not numbers:
-            return []
-        speakers = self.speakers.values.take(view.rows)
-        return [number for number in numbers if (speakers == number).any()]
+    def piece_cosines(self, keys: Sequence[int], query: np.ndarray | None) -> dict[int, np.ndarray]:
+        if query is None or not keys:
+            return {}
+        return {key: self.vectors.cosines_of(query, row) for key, row in zip(keys, self._rows_of(keys), strict=True)}
+
+    def has_form(self, form: Form, view: View) -> np.ndarray:
+        return self.forms.values.take(view.rows) & int(form) > 0
+
+    def said_by(self, stem: str, view: View, *, nicknames: bool) -> np.ndarray | None:
+        """The lines in view of the speakers whose name holds the stem, or None if there are none.
+
+        A nickname is what the other side of a conversation has greeted someone as, in several sessions.
+        """
+        if numbers := self._speakers_by_stem.get(stem):
+            said = np.isin(self.speakers.values.take(view.rows), numbers)
+            if said.any():
+                return said
+        if not nicknames:
+            return None
+        greetings = view.positions[np.flatnonzero(self.greeted.values == key_of(stem))]
+        greetings = greetings[greetings >= 0]
+        if len(set(view.sessions.take(greetings).tolist())) < _SESSIONS_TO_NAME:
+            return None
+        sides = (self.conversations.values * 2 + self.by_user.values).take(view.rows)
+        return np.isin(sides, sides.take(greetings) ^ 1)
 
     def _rows_of(self, keys: Sequence[int]) -> np.ndarray:
         """-1 for a key that is not here."""

@@ -52,7 +52,7 @@ def index_lines(person: Person, limit: int | None = None) -> bool:
             row.vectors = vectors
             characters += len(said) // _ENCODING_COSTS_MORE
         else:
-            pieces = pieces_to_encode(said, is_reply=is_chat and role != Message.Role.USER)
+            pieces = pieces_to_encode(said, is_reply=is_reply(role, kind))
             to_encode.append((row, pieces))
             characters += sum(map(len, pieces))
         if characters >= BATCH_CHARACTERS:
@@ -64,6 +64,10 @@ def index_lines(person: Person, limit: int | None = None) -> bool:
             row.vectors = pack(own)
     _store(person, rows)
     return True
+
+
+def is_reply(role: str, kind: str) -> bool:
+    return role != Message.Role.USER and kind != Message.Kind.DOCUMENT
 
 
 @Prepared

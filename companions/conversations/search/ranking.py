@@ -1,34 +1,45 @@
 """Which lines answer a query, and in what order. A line's score is a weighted sum of the signals in `WEIGHTS`."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
 from companions.conversations.search.index import LogIndex, View
+from companions.conversations.search.nearby import best_around, best_of_burst_before, earlier
 from companions.conversations.search.query import Query
+from companions.conversations.search.stored_terms import Form
 from companions.conversations.search.word_scores import WordScores, word_scores
 
 WEIGHTS = {
-    "words": 0.8,
-    "words nearby": 1.7,
-    "words in the session": 1.3,
-    "first mention in the session": 1.0,
-    "words of the question it answers": 1.0,
-    "meaning of its best piece": 2.9,
-    "meaning of the whole line": 1.3,
-    "meaning of the line before": 0.3,
-    "meaning of two lines before": 1.3,
-    "meaning of the line after": 0.7,
-    "meaning of the question it answers": 1.4,
-    "meaning in the session": 2.5,
-    "named speaker": 2.2,
-    "side asked about": 1.5,
-    "length": -1.0,
-    "is a question": -0.6,
+    "keywords": 3.2,
+    "words": 0.4,
+    "words, if asked when": 0.6,
+    "words nearby": 1.6,
+    "words in the session": 0.7,
+    "first mention in the session": 0.7,
+    "words of the question it answers": 0.6,
+    "a thing of the kind asked for": 0.4,
+    "meaning of its best piece": 2.2,
+    "meaning, against the best line's": 1.6,
+    "meaning nearby": 2.1,
+    "meaning of two lines before": 0.9,
+    "meaning of the burst it answers": 0.9,
+    "meaning of the question it answers": 0.9,
+    "meaning in the session": 3.0,
+    "named speaker": 2.0,
+    "speaker named first": 0.8,
+    "speaks of the one named": 0.5,
+    "side asked about": 2.2,
+    "says something": 0.4,
+    "length": -0.7,
+    "is a question": -0.4,
+    "speaks to the other": -0.35,
+    "early in the session": 1.0,
     "gives a date": 1.8,
-    "speaks of the window": 1.8,
-    "said near the window": 2.6,
+    "in the window": 0.6,
+    "speaks of the window": 1.5,
+    "said near the window": 3.4,
 }
 
 # Cosines. A lone word is close to many things, so keywords must come closer than a sentence.
@@ -36,10 +47,11 @@ CLOSE_TO_KEYWORDS = 0.56
 CLOSE_TO_SENTENCE = 0.45
 RELATED = 0.3
 SAME = 0.8
+_STANDS_OUT = 0.2
 
-RERANKED = 40
-_RERANKER_WEIGHT = 0.3
-_LONG_LINE = 40
+_WEAK_MATCHES = 5
+_FULL_LINE, _LONG_LINE = 12, 40
+_EARLY = np.exp(-np.arange(24, dtype=np.float32) / 4)
 _WEEK = 7 * 86400
 
 
@@ -56,6 +68,7 @@ class Candidate:
 @dataclass(frozen=True)
 class _Evidence:
     words: WordScores
+    of_kinds: np.ndarray
     best_piece: np.ndarray
     whole_line: np.ndarray
     by_named_speaker: np.ndarray
@@ -86,7 +99,7 @@ def rank(index: LogIndex, view: View, query: Query, limit: int) -> tuple[list[Ca
         scores += np.float32(WEIGHTS[name]) * values
 
     in_window = evidence.said_then | evidence.speaks_of_then
-    assured = in_window & (relevant | (evidence.words.line > 0))
+    assured = _assured(query, evidence, scores, in_window & (relevant | (evidence.words.line > 0)))
     priority = scores.take(positions) + 100.0 * assured.take(positions)
     total = len(positions)
     if total > limit:
@@ -99,14 +112,17 @@ def rank(index: LogIndex, view: View, query: Query, limit: int) -> tuple[list[Ca
     return [Candidate(*values) for values in zip(*(column.tolist() for column in columns), strict=True)], total
 
 
-def blend(candidates: Sequence[Candidate], logits: Sequence[float]) -> list[Candidate]:
-    """Reorder the first candidates by the cross-encoder's opinion of each. The others stay behind them."""
-    floor = min(logits, default=0.0)
-    judged = [
-        replace(one, score=one.score + _RERANKER_WEIGHT * (logit - floor), relevant=one.relevant or logit > 0)
-        for one, logit in zip(candidates, logits, strict=False)
-    ]
-    return sorted(judged, key=lambda one: (not one.assured, -one.score)) + list(candidates[len(judged) :])
+def _assured(query: Query, evidence: _Evidence, scores: np.ndarray, matches: np.ndarray) -> np.ndarray:
+    """Of the window's matches, those that no line from outside may displace.
+
+    Many lines share one word with a question and are no answer, so of those only the best few count.
+    """
+    positions = np.flatnonzero(matches)
+    if query.is_keywords or len(positions) <= _WEAK_MATCHES:
+        return matches
+    assured = matches & ((evidence.words.share >= 0.5) | (evidence.best_piece >= CLOSE_TO_SENTENCE))
+    assured[positions[np.argsort(-scores.take(positions), kind="stable")[:_WEAK_MATCHES]]] = True
+    return assured
 
 
 def _gather(index: LogIndex, view: View, query: Query) -> _Evidence:
@@ -119,8 +135,8 @@ def _gather(index: LogIndex, view: View, query: Query) -> _Evidence:
     else:
         favoured = (words.line > 0.5) | said_then | speaks_of_then
         best_piece, whole_line = index.vectors.likeness(query.vector, view.positions, favoured)
-    named = np.isin(index.speakers.values.take(view.rows), query.speakers) if query.speakers else nothing
-    return _Evidence(words, best_piece, whole_line, named, said_then, speaks_of_then)
+    named = np.logical_or.reduce([nothing, *query.speakers])
+    return _Evidence(words, _of_kinds(index, view, query), best_piece, whole_line, named, said_then, speaks_of_then)
 
 
 def _judge(index: LogIndex, view: View, query: Query, evidence: _Evidence) -> tuple[np.ndarray, np.ndarray]:
@@ -143,23 +159,34 @@ def _judge(index: LogIndex, view: View, query: Query, evidence: _Evidence) -> tu
 
     chat = ~index.documents.values.take(view.rows)
     if matching.any():
-        matching = matching | (chat & (related | (words.exchange > 0)))
+        matching = matching | (chat & (related | (words.exchange > 0) | (evidence.of_kinds > 0)))
     matching |= chat & related & (evidence.said_then | evidence.speaks_of_then)
-    answers = _earlier(relevant & index.asks.values.take(view.rows), view, 1)
+    answers = earlier(relevant & index.has_form(Form.ASKS, view), view, 1)
     return matching, relevant | (answers & says_something)
 
 
 def _signals(index: LogIndex, view: View, query: Query, evidence: _Evidence) -> Iterator[tuple[str, np.ndarray]]:
     words, rows = evidence.words, view.rows
-    asks = index.asks.values.take(rows)
+    asks, by_user, lengths = (
+        index.has_form(Form.ASKS, view),
+        index.by_user.values.take(rows),
+        index.lengths.values.take(rows),
+    )
+    says_you = index.has_form(Form.SAYS_YOU, view)
     # Someone who types keywords wants the lines that hold them.
-    yield "words", words.line * (4 if query.is_keywords else 1)
+    yield "keywords" if query.is_keywords else "words", words.line
     yield "words nearby", words.exchange
     yield "words in the session", words.session
     yield "first mention in the session", words.first_mention
-    yield "words of the question it answers", _earlier(words.line * asks, view, 1)
-    yield "length", np.log(np.clip(index.lengths.values.take(rows), _LONG_LINE, 6 * _LONG_LINE) / _LONG_LINE)
+    yield "words of the question it answers", earlier(words.line * asks, view, 1)
+    if query.kinds:
+        yield "a thing of the kind asked for", evidence.of_kinds
+    yield "says something", np.log1p(np.minimum(lengths, _FULL_LINE))
+    yield "length", np.log(np.clip(lengths, _LONG_LINE, 6 * _LONG_LINE) / _LONG_LINE)
     yield "is a question", asks
+    yield "speaks to the other", says_you
+    # People open a session with their news.
+    yield "early in the session", _EARLY.take(np.arange(len(view)) - view.starts.take(view.sessions), mode="clip")
 
     encoded = index.encoded.values.take(rows)
     if query.vector is not None and encoded.any():
@@ -168,38 +195,41 @@ def _signals(index: LogIndex, view: View, query: Query, evidence: _Evidence) -> 
         usual = meaning[encoded].mean()
         assumed = ~encoded * (usual + words.share * (0.6 - usual))
         yield "meaning of its best piece", evidence.best_piece + assumed
-        yield "meaning of the whole line", evidence.whole_line + assumed
         standing = np.maximum(meaning + assumed - usual, 0)
-        yield "meaning of the line before", _earlier(standing, view, 1)
-        yield "meaning of two lines before", _earlier(standing, view, 2)
-        yield "meaning of the line after", _earlier(standing, view, -1)
-        yield "meaning of the question it answers", _earlier(standing * asks, view, 1)
+        yield "meaning, against the best line's", standing / max(standing.max(), _STANDS_OUT)
+        yield "meaning of two lines before", earlier(standing, view, 2)
+        yield "meaning nearby", best_around(standing, view, fading=0.85)
+        yield "meaning of the burst it answers", best_of_burst_before(standing, view, by_user)
+        yield "meaning of the question it answers", earlier(standing * asks, view, 1)
         yield "meaning in the session", np.maximum.reduceat(standing, view.starts).take(view.sessions)
 
     if query.speakers:
-        yield "named speaker", evidence.by_named_speaker
+        named = evidence.by_named_speaker
+        yield "named speaker", named
+        yield "speaker named first", query.speakers[0]
+        yield "speaks of the one named", np.where(named, index.has_form(Form.SAYS_I, view), says_you)
     if query.about_self or query.about_reply:
-        yield "side asked about", index.by_user.values.take(rows) == query.about_self
+        yield "side asked about", by_user == query.about_self
     if query.asks_when:
         yield "gives a date", index.dated.values.take(rows)
+        yield "words, if asked when", words.line + words.first_mention
     if query.span:
         at = index.at.values.take(rows)
         # People tell of a day after it more often than before it.
         distance = np.maximum(np.maximum(3 * (query.span[0] - at), at - query.span[1]), 0)
         yield "said near the window", np.exp(np.maximum(-distance / _WEEK, -20).astype(np.float32))
+        yield "in the window", evidence.said_then | evidence.speaks_of_then
         yield "speaks of the window", evidence.speaks_of_then
 
 
-def _earlier(values: np.ndarray, view: View, steps: int) -> np.ndarray:
-    """For each line, the value of the line `steps` before it in its session (after it, if negative), else 0."""
-    moved = np.zeros_like(values)
-    gap = abs(steps)
-    same_session = view.sessions[gap:] == view.sessions[:-gap]
-    if steps > 0:
-        moved[gap:] = values[:-gap] * same_session
-    else:
-        moved[:-gap] = values[gap:] * same_session
-    return moved
+def _of_kinds(index: LogIndex, view: View, query: Query) -> np.ndarray:
+    """For each line, the rarity of the kinds of thing asked for that it names."""
+    found = np.zeros(len(view), np.float32)
+    for members in query.kinds:
+        holders = view.positions.take(index.words.passage_rows.values.take(index.words.passages_with_any(members)))
+        holders = np.unique(holders[holders >= 0])
+        found[holders] += np.log1p(len(view) / (len(holders) + 1))
+    return found
 
 
 def _said_in(index: LogIndex, view: View, span: tuple[float, float]) -> np.ndarray:

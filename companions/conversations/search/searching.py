@@ -12,10 +12,12 @@ from companions.accounts.models import Person
 from companions.conversations.models import Message
 from companions.conversations.scope import Scope
 from companions.conversations.search.cache import open_index
-from companions.conversations.search.excerpts import best_excerpt
+from companions.conversations.search.deep import RERANKED, blend, passage_of
+from companions.conversations.search.indexing import is_reply
 from companions.conversations.search.phrases import lines_with_phrase
+from companions.conversations.search.pieces import pieces_to_encode
 from companions.conversations.search.query import read_query, subject_stems
-from companions.conversations.search.ranking import RERANKED, Candidate, blend, list_window, rank
+from companions.conversations.search.ranking import Candidate, list_window, rank
 from companions.language.echo import without_context
 from companions.language.encoder import Encoder, peek_encoder
 from companions.language.reranker import Reranker, get_reranker
@@ -65,9 +67,10 @@ def search(
 ) -> Results:
     """The best `limit` lines in `scope`, or in the whole log. `person` must be freshly read: it dates the cache.
 
-    An impossible date raises `TimePhraseError`, unless `lenient`, which reads it as plain words.
+    `lenient` is for a turn's text. It reads an impossible date as plain words, where a query raises `TimePhraseError`.
     """
-    asked = _parse(person, query[:MAX_QUERY], now, lenient=lenient)
+    language = person.language or guess_language(query)
+    asked = _parse(query[:MAX_QUERY], now.astimezone(person.zone), language, lenient=lenient)
     span = (asked.window.start.timestamp(), asked.window.end.timestamp()) if asked.window else None
     if limit < 1 or not (span or asked.words.strip()):
         return Results(asked.window, asked.phrase, asked.words, [], reranked=False)
@@ -75,13 +78,20 @@ def search(
     encoder = peek_encoder(settings.ENCODER)
     reranker = get_reranker(settings.RERANKER) if effort == "deep" and not listing else None
 
+    cosines: dict[int, np.ndarray] = {}
     with open_index(person, encoder) as index:
         view = index.view(scope)
         if span and listing:
             candidates, total = list_window(index, view, span, limit)
         else:
-            read = read_query(asked.words, index, view, span=span, encode=_encoding(encoder, vector))
+            # In a turn, a companion's name is there to address it.
+            encode, nicknames = _encoding(encoder, vector), not lenient
+            read = read_query(
+                asked.words, index, view, span=span, encode=encode, language=language, nicknames=nicknames
+            )
             candidates, total = rank(index, view, read, max(limit, RERANKED) if reranker else limit)
+            if reranker:
+                cosines = index.piece_cosines([one.key for one in candidates[:RERANKED]], read.vector)
         # The index holds no common words. A turn's context does without: "thanks" asks for nothing.
         only_common_words = not (span or lenient or subject_stems(asked.words, has_window=False))
         in_view = set(index.keys.values.take(view.rows).tolist()) if only_common_words else set()
@@ -93,7 +103,7 @@ def search(
     messages = _load(person, [candidate.key for candidate in candidates], scope)
     candidates = [candidate for candidate in candidates if candidate.key in messages]
     if reranker:
-        candidates = _rerank(reranker, asked.words, candidates, messages)
+        candidates = _rerank(reranker, asked.words, candidates, messages, cosines)
     chosen = sorted(candidates[:limit], key=lambda candidate: not candidate.in_window)
     hits = [
         Hit(messages[one.key], position, one.in_window or span is None, one.score, one.relevant)
@@ -103,9 +113,9 @@ def search(
     return Results(asked.window, asked.phrase, asked.words, hits, reranked=reranker is not None, total=total)
 
 
-def _parse(person: Person, query: str, now: datetime, *, lenient: bool) -> TimeQuery:
+def _parse(query: str, now: datetime, language: str, *, lenient: bool) -> TimeQuery:
     try:
-        return parse_query(query, now=now.astimezone(person.zone), language=person.language or guess_language(query))
+        return parse_query(query, now=now, language=language)
     except TimePhraseError:
         if not lenient:
             raise
@@ -138,11 +148,17 @@ def _may_be_told(line: Message, scope: Scope) -> bool:
 
 
 def _rerank(
-    reranker: Reranker, words: str, candidates: Sequence[Candidate], messages: dict[int, Message]
+    reranker: Reranker,
+    words: str,
+    candidates: Sequence[Candidate],
+    messages: dict[int, Message],
+    cosines: dict[int, np.ndarray],
 ) -> list[Candidate]:
     passages = []
     for candidate in candidates[:RERANKED]:
         line = messages[candidate.key]
-        excerpt = best_excerpt(without_context(line.text), words)
-        passages.append(f"{line.speaker}: {excerpt}" if line.speaker else excerpt)
-    return blend(candidates, reranker.score(words, passages).tolist())
+        text = without_context(line.text)
+        pieces = pieces_to_encode(text, is_reply=is_reply(line.role, line.kind))
+        passage = passage_of(text, pieces, cosines.get(line.pk, np.empty(0)), words)
+        passages.append(f"{line.speaker}: {passage}" if line.speaker else passage)
+    return blend(candidates, reranker.score(words, passages))

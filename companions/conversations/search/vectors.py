@@ -89,6 +89,10 @@ class VectorIndex:
         np.add.at(whole, owners, cosines * self._shares.values.take(pieces))
         return best, whole
 
+    def cosines_of(self, query: np.ndarray, row: int) -> np.ndarray:
+        """Of each of one line's pieces, in order."""
+        return self._exact(query, np.flatnonzero(self.piece_rows.values == row))
+
     def _exact(self, query: np.ndarray, pieces: np.ndarray) -> np.ndarray:
         # Unlike a matrix product, einsum gives a row the same last digit wherever it stands.
         products = np.einsum("ij,j->i", self._bytes.values.take(pieces, axis=0), query, dtype=np.float32)

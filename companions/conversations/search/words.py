@@ -27,7 +27,7 @@ class WordIndex:
 
     def add(self, first_row: int, terms: Terms) -> np.ndarray:
         """Index the terms of consecutive lines. Returns each line's length."""
-        lengths = np.bincount(terms.lines[terms.counted], minlength=len(terms.asks))
+        lengths = np.bincount(terms.lines[terms.counted], minlength=len(terms.forms))
         parts = -(-lengths // PASSAGE_TERMS)
         place = np.cumsum(terms.counted) - (np.cumsum(lengths) - lengths).take(terms.lines)
         part = (place * parts.take(terms.lines) - 1) // lengths.take(terms.lines)
@@ -50,6 +50,14 @@ class WordIndex:
         runs = [entries[slice(*entries.searchsorted(bounds))] for entries in (self._settled, self._recent)]
         found = np.concatenate(runs).astype(np.uint32)
         return (found >> _COUNT_BITS).astype(np.intp), (found & _MAX_COUNT).astype(np.float32)
+
+    def passages_with_any(self, keys: np.ndarray) -> np.ndarray:
+        """In no order, and once for each key that they hold."""
+        found = []
+        for entries in (self._settled, self._recent):
+            starts, ends = entries.searchsorted(keys << _KEY_SHIFT), entries.searchsorted(keys + 1 << _KEY_SHIFT)
+            found += [entries[start:end] for start, end in zip(starts[ends > starts], ends[ends > starts], strict=True)]
+        return (np.concatenate([self._recent[:0], *found]).astype(np.uint32) >> _COUNT_BITS).astype(np.intp)
 
 
 def _merged(one: np.ndarray, other: np.ndarray) -> np.ndarray:

@@ -2,7 +2,8 @@ from companions.accounts.caching import drop_cached
 from companions.accounts.locking import locked, raise_counter
 from companions.conversations.models import LineIndex, Message
 from companions.conversations.scope import Scope
-from companions.conversations.search import cache
+from companions.conversations.search import cache, open_index
+from companions.language.encoder import get_encoder
 
 
 def scored(log, query):
@@ -71,3 +72,24 @@ def test_the_least_recently_searched_person_makes_room(log, new_log, settings):
     assert cache._entries.get(log.pk) is None
     assert cache._entries.get(other.pk) is not None
     assert log.found("tulips")
+
+
+def test_a_turn_later_one_query_brings_the_index_up_to_date(log, django_assert_num_queries):
+    log.say("The invoice is late.")
+    log.search("invoice")
+    log.say("I have a dog called Bruno.")
+    person = log.person
+    with django_assert_num_queries(1), open_index(person, get_encoder()) as index:
+        assert index.encoded.values.tolist() == [True, True]
+
+
+def test_loading_an_index_stems_no_line_and_ranks_as_stemming_would(log, monkeypatch):
+    log.say("Did I plant beans?", "I planted them behind the shed.", "東京で豆", at="2026-01-05T10:00:00.999999")
+    with monkeypatch.context() as patch:
+        patch.delattr(cache, "pack_terms")
+        from_stored_terms = scored(log, "What did I plant?"), scored(log, "豆")
+    LineIndex.objects.update(terms=b"", terms_by="older")
+    drop_cached(log.pk)
+    assert (scored(log, "What did I plant?"), scored(log, "豆")) == from_stored_terms and all(from_stored_terms)
+    with open_index(log.person, get_encoder()) as index:
+        assert index.at.values.tolist() == [line.at.timestamp() for line in Message.objects.all()]

@@ -3,8 +3,8 @@ import pytest
 from companions.accounts.caching import drop_cached
 from companions.accounts.locking import Stale, locked, raise_counter
 from companions.conversations.models import LineIndex, Message
-from companions.conversations.search import index_lines, mark_stale
-from companions.language.encoder import DEFAULT_ENCODER
+from companions.conversations.search import index_lines, mark_stale, vector_of_turn
+from companions.language.encoder import DEFAULT_ENCODER, Encoder, get_encoder
 
 
 def test_live_lines_are_indexed_before_imported_ones(log):
@@ -60,3 +60,22 @@ def test_another_encoders_vectors_are_never_used(log):
     drop_cached(log.pk)
     assert log.found("perro") == []
     assert mark_stale(DEFAULT_ENCODER) == [log.pk]
+
+
+def test_lines_indexed_by_an_earlier_release_get_their_terms_and_keep_their_vectors(log, monkeypatch):
+    log.say("I have a dog called Bruno.")
+    before = LineIndex.objects.values_list("vectors", "terms", "terms_by").get()
+    LineIndex.objects.update(terms=b"", terms_by="")
+    assert mark_stale(DEFAULT_ENCODER) == [log.pk]
+    monkeypatch.delattr(Encoder, "encode")
+    log.index()
+    assert LineIndex.objects.values_list("vectors", "terms", "terms_by").get() == before
+
+
+def test_a_line_that_was_encoded_for_its_turn_is_not_encoded_again(log, monkeypatch):
+    text = "Last week my dog ran off, and we looked for him everywhere. In the end he was at the butcher's, as usual."
+    log.say(text)
+    vector_of_turn(log.person, get_encoder(), text)
+    monkeypatch.setattr(Encoder, "encode", lambda self, texts: pytest.fail() if texts else [])
+    log.say(text)
+    assert len({bytes(vectors) for vectors in LineIndex.objects.values_list("vectors", flat=True)}) == 1

@@ -1,6 +1,8 @@
 """The pure parts, on made-up vectors."""
 
 import zlib
+from itertools import groupby, pairwise
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -10,10 +12,13 @@ from hypothesis import strategies as st
 from companions.conversations.scope import Scope
 from companions.conversations.search import best_excerpt, matched_spans, vectors
 from companions.conversations.search.index import Derived, Line, LogIndex
+from companions.conversations.search.nearby import best_around, best_of_burst_before
 from companions.conversations.search.pieces import LONGEST, MAX_PIECES, pieces_to_encode
 from companions.conversations.search.query import read_query
 from companions.conversations.search.ranking import rank
-from companions.conversations.search.stored_terms import pack_terms
+from companions.conversations.search.stored_terms import pack_terms, unpack_terms
+from companions.conversations.search.words import PASSAGE_TERMS, WordIndex
+from companions.language.terms import stems
 
 DIMENSIONS = 96
 SENTENCES = st.lists(st.sampled_from(["red", "apple", "boat", "Noor", "the", "I", "?"]), max_size=6).map(" ".join)
@@ -122,3 +127,41 @@ def test_an_excerpt_is_the_stretch_with_most_of_the_words():
     assert "Odile has the vault key." in excerpt
     assert len(excerpt) <= 200
     assert best_excerpt(text, "walrus", 200) == text[:200]
+
+
+@given(
+    st.lists(st.lists(st.sampled_from(["red", "apple", "boat " * 50, "東京"]), max_size=8).map(" ".join), max_size=9)
+)
+def test_the_word_index_counts_what_each_passage_holds(texts):
+    index = WordIndex()
+    with mock.patch("companions.conversations.search.words._RECENT_ENTRIES", 4):
+        for row, text in enumerate(texts):
+            index.add(row, unpack_terms([pack_terms(text)]))
+    passages = []
+    for terms in map(stems, texts):
+        parts = -(-len(terms) // PASSAGE_TERMS)
+        passages += [terms[len(terms) * n // parts : len(terms) * (n + 1) // parts] for n in range(parts)]
+    assert index.passage_lengths.values.tolist() == [len(terms) for terms in passages]
+    for stem in stems("red boat 東京"):
+        expected = [(n, min(terms.count(stem), 15)) for n, terms in enumerate(passages) if stem in terms]
+        assert list(zip(*index.find(stem), strict=True)) == expected
+
+
+@given(LINES, st.data())
+def test_what_a_line_takes_from_its_neighbours_stays_in_its_session(lines, data):
+    index = indexed(lines)
+    view = index.view(None)
+    values = np.float32(data.draw(st.lists(st.integers(0, 9), min_size=len(lines), max_size=len(lines))))
+    sessions, by_user = view.sessions.tolist(), index.by_user.values.take(view.rows)
+    near = [
+        [m for m, other in enumerate(sessions) if other == own and 0 < abs(m - n) <= 8]
+        for n, own in enumerate(sessions)
+    ]
+    faded = [max((values[m] / 2 ** abs(m - n) for m in others), default=0) for n, others in enumerate(near)]
+    assert best_around(values, view, fading=0.5).tolist() == faded
+    if lines:
+        bursts = [(side[0], list(run)) for side, run in groupby(range(len(lines)), lambda n: (sessions[n], by_user[n]))]
+        answered = [0] * len(bursts[0][1])
+        for (session, before), (own, burst) in pairwise(bursts):
+            answered += [values[before].max() * (session == own)] * len(burst)
+        assert best_of_burst_before(values, view, by_user).tolist() == answered

@@ -170,3 +170,42 @@ def test_deep_search_says_so_when_it_has_no_reranker(log, settings):
     log.say("My sister lives in Quito.")
     results = log.search("sister", effort="deep")
     assert (results.reranked, len(results.hits)) == (False, 1)
+
+
+@pytest.mark.parametrize(
+    ("language", "question", "answer"),
+    [
+        ("en", "Which animals are in the house?", "ferret"),
+        ("es", "¿Qué mascotas hay en casa?", "conejo"),
+        ("fr", "Quels animaux sont chez nous ?", "lapin"),
+    ],
+)
+def test_a_question_about_a_kind_of_thing_finds_a_line_that_names_one(log, language, question, answer):
+    Person.objects.update(language=language)
+    log.say(f"{question[:-1]} ...", index=False)
+    log.say(f"zzz {answer}", "zzz zorglub", at="2026-01-08T10:00", index=False)
+    assert [text for text in log.found(question) if "zzz" in text] == [f"zzz {answer}"]
+
+
+def test_someone_is_named_by_what_the_other_side_keeps_greeting_them_as_but_not_in_a_turn(log):
+    for day in (5, 6, 7):
+        log.say("Hey Mimi, long day?", at=f"2026-01-0{day}T10:00")
+    log.say("I collect old maps.", at="2026-01-08T10:00", role="companion")
+    log.say("I collect old coins.", at="2026-01-09T10:00")
+    assert log.found("What does Mimi collect?")[0] == "I collect old maps."
+    assert log.found("Mimi, what should we collect?", lenient=True)[0] != "I collect old maps."
+
+
+def test_lines_that_share_one_word_with_a_question_do_not_fill_the_window(log):
+    log.say(*(f"A pigeon sat on roof number {number}." for number in range(12)), at="2026-03-09T15:00", index=False)
+    log.say("The builder's quote for the slate roof was high.", at="2026-03-10T10:00", index=False)
+    hits = log.search("What about the builder's quote for the slate roof yesterday?").hits
+    assert [hit.rank for hit in hits if not hit.in_window] == [10]
+    assert all(hit.in_window for hit in log.search("slate roof yesterday").hits)
+
+
+def test_deep_search_reads_the_part_of_a_long_line_that_answers(log):
+    remark = "By the way, my doctor says that I must never eat peanuts or walnuts."
+    log.say(FILLER * 9 + remark, "Which nuts are best for a cake, and which should be avoided?")
+    [best] = log.search("Which nuts am I not allowed?", effort="deep", limit=1).hits
+    assert remark in best.message.text
