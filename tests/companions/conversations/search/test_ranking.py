@@ -15,7 +15,8 @@ from companions.conversations.search.index import Derived, Line, LogIndex
 from companions.conversations.search.nearby import best_around, best_of_burst_before
 from companions.conversations.search.pieces import LONGEST, MAX_PIECES, pieces_to_encode
 from companions.conversations.search.query import read_query
-from companions.conversations.search.ranking import rank
+from companions.conversations.search.ranking import Candidate, rank
+from companions.conversations.search.deep import blend, passage_of
 from companions.conversations.search.stored_terms import pack_terms, unpack_terms
 from companions.conversations.search.words import PASSAGE_TERMS, WordIndex
 from companions.language.terms import stems
@@ -165,3 +166,17 @@ def test_what_a_line_takes_from_its_neighbours_stays_in_its_session(lines, data)
         for (session, before), (own, burst) in pairwise(bursts):
             answered += [values[before].max() * (session == own)] * len(burst)
         assert best_of_burst_before(values, view, by_user).tolist() == answered
+
+
+def test_a_deep_search_is_shown_the_part_of_a_long_line_that_is_closest():
+    filler, remark = "The committee met again and went over the usual points. " * 8, "I must never eat walnuts."
+    for text, words, cosines in [(filler + remark + " " + filler, "nuts", 0.5), (filler * 90 + remark, "walnut", 0)]:
+        pieces = pieces_to_encode(text, is_reply=False)
+        passage = passage_of(text, pieces, np.array([cosines * (remark in piece) for piece in pieces]), words)
+        assert remark in passage and len(passage) <= LONGEST
+
+
+def test_a_cross_encoder_that_finds_nothing_leaves_the_order_as_it_was():
+    candidates = [Candidate(key, 5 - key / 10, True, False) for key in range(4)]
+    assert blend(candidates, np.array([-11.0, -10, -9])) == candidates
+    assert [one.key for one in blend(candidates, np.array([-11.0, -10, 2]))] == [2, 0, 1, 3]

@@ -202,10 +202,3 @@ def test_lines_that_share_one_word_with_a_question_do_not_fill_the_window(log):
     hits = log.search("What about the builder's quote for the slate roof yesterday?").hits
     assert [hit.rank for hit in hits if not hit.in_window] == [10]
     assert all(hit.in_window for hit in log.search("slate roof yesterday").hits)
-
-
-def test_deep_search_reads_the_part_of_a_long_line_that_answers(log):
-    remark = "By the way, my doctor says that I must never eat peanuts or walnuts."
-    log.say(FILLER * 9 + remark, "Which nuts are best for a cake, and which should be avoided?")
-    [best] = log.search("Which nuts am I not allowed?", effort="deep", limit=1).hits
-    assert remark in best.message.text
