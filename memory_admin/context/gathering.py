@@ -6,7 +6,6 @@ from datetime import datetime
 
 import numpy as np
 from django.conf import settings
-from django.utils import timezone
 
 from companions.accounts.models import Category
 from companions.accounts.validation import check_text, check_time
@@ -22,12 +21,14 @@ from companions.language.terms import stems
 from companions.lookups import select_one
 from companions.memories.notebook import Entry, notebook_of
 from memory_admin.context.audience import Audience
+from memory_admin.context.follow_ups import is_timely, told_dates
 from memory_admin.context.prompt import Context, Draft, Item, count_tokens
 
 DEFAULT_TOKENS = 1500
 QUERY = 1000
 CORE = 24
 RELEVANT = 16
+TIMELY = 4
 RECALLED = 8
 PRIMED = 8
 
@@ -44,7 +45,7 @@ def build_context(
     said = without_context(check_text("text", text, limit=MAX_TEXT, required=False)).strip()
     # A long message tends to state its point at one end or the other.
     query = said if len(said) <= QUERY else f"{said[: QUERY // 2]} {said[-QUERY // 2 :]}"
-    now = check_time("now", now or timezone.now()).astimezone(audience.person.zone)
+    now = check_time("now", now or audience.now).astimezone(audience.person.zone)
     encoder = peek_encoder(settings.ENCODER)
     vector = vector_of_turn(audience.person, encoder, query) if encoder and query else None
 
@@ -87,6 +88,9 @@ def _choose_memories(
 
     taken = {entry.pk for entry in always}
     rest = [entry for entry in ranked if entry.pk not in taken]
+    # What is about to happen, or just has, matters whatever is being said.
+    timely = [entry for entry in rest[RELEVANT:] if entry.dates and is_timely(entry, audience.now)][:TIMELY]
+    rest = [*rest[:TIMELY], *timely, *(entry for entry in rest[TIMELY:] if entry not in timely)] if timely else rest
     relevant = (
         rest[:RELEVANT] + [entry for entry in rest[RELEVANT:] if entry.pk in audience.agreed.memory_ids][:RELEVANT]
     )
@@ -110,7 +114,9 @@ def _memory_item(audience: Audience, entry: Entry) -> Item:
     return Item(
         part,
         entry.fact.text,
-        label=f"[{entry.note}, {day}] " if entry.note else f"[{day}] ",
+        label=f"[{entry.note}, {day}] "
+        if entry.note
+        else f"[{day}{told_dates(entry.dates, audience.now, audience.person.zone)}] ",
         at=entry.said_at,
         tells=[(hearing.line, hearing.text) for hearing in entry.hearings[-32:] if hearing.line],
         source={"memory": str(entry.uid), "category": entry.fact.category},
@@ -141,7 +147,7 @@ def _recall(audience: Audience, query: str, now: datetime, vector: np.ndarray | 
                 "Document: " if line.kind == Message.Kind.DOCUMENT else _speaker(audience, line.role, line.companion_id)
             )
             outside = "" if hit.in_window else "(not from the time asked about) "
-            label = _stamp(audience, line.at) + outside + who
+            label = _stamp(audience, line.at) + outside + ("(in a story) " if line.fiction else "") + who
             items.append(Item("lines", excerpt, label, line.at, line=line.pk, source={"message": line.client_id}))
     return items
 
