@@ -11,7 +11,7 @@ from django.urls import get_resolver
 from companions.accounts.caching import clear_caches
 from companions.accounts.keys import issue_key
 from companions.accounts.links import issue_link
-from companions.accounts.models import Link, Role
+from companions.accounts.models import ApiKey, Link, Role
 from memory_admin.doors.api.app import api
 from tests.people import day
 from tests.screens import signed_in_as
@@ -32,7 +32,9 @@ OPERATIONS = {
     ORGANIZATION: """list_trace list_people create_sign_in_link get_organization put_organization get_overview
         list_rollups put_membership list_invitations create_invitation withdraw_invitation put_retired list_failures
         retry_failures put_companion list_access_log download_access_log list_webhooks create_webhook put_webhook
-        delete_webhook replace_webhook_secret send_test_delivery list_deliveries retry_delivery""",
+        delete_webhook replace_webhook_secret send_test_delivery list_deliveries retry_delivery
+        get_psychologists put_psychologists list_organization_keys
+        create_organization_key revoke_organization_key get_checklist""",
 }
 NEEDS = {name: level for level, names in OPERATIONS.items() for name in names.split()}
 
@@ -42,7 +44,7 @@ PAGES = [
     ("token", ("metrics",)),
     ("key", ("api/v1/", "v1/", "mem0/")),
     ("staff", ("admin/",)),
-    ("admin", ("collective/", "organization/")),
+    ("admin", ("collective/", "organization/", "get-started/")),
     ("signed in", ("settings/account/keys/<int:pk>/revoke/",)),
     ("fully signed in", ("settings/connect/", "settings/account/password/", "settings/account/keys/")),
     ("fully signed in", ("settings/account/sso/",)),
@@ -108,6 +110,7 @@ def things(me, admin):
         "messages": [{"role": "user", "text": "Hello"}],
         "consent": True,
         "retired": True,
+        "offered": False,
         "promotable": ["identity"],
     }
 
@@ -120,6 +123,7 @@ def requests_to_the_api(things):
         "post_pass": {"kind": "deep"},
         "put_companion": {"slug": "lena", "kind": "companion"},
         "put_retired": {"slug": "lena"},
+        "revoke_organization_key": {"key": ApiKey.objects.filter(person=None).earliest("pk").pk},
     }
     for path, methods in schema["paths"].items():
         for method, operation in methods.items():
