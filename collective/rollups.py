@@ -11,6 +11,7 @@ from collective.models import DailyCount, Fact, OrganizationRollup, PersonRollup
 from collective.profiles import latest_profile
 from collective.search_keys import keys_for
 from companions.accounts.models import Person
+from companions.language.characters import fold
 from companions.memories.models import Observation
 
 NOT_IN_CONFIDENCE = Exists(Observation.objects.filter(memory=OuterRef("pk")).exclude(companion__confidential=True))
@@ -69,7 +70,7 @@ def _row(person: Person) -> PersonRollup:
 
 
 def _save(row: PersonRollup, before: dict[str, int], **also: datetime) -> None:
-    row.folded_id, row.keys = row.user_id.casefold(), keys_for(row.user_id, row.agent_ids)
+    row.folded_id, row.keys = fold(row.user_id), keys_for(row.user_id, row.agent_ids)
     row.save()
     totals, _ = OrganizationRollup.objects.get_or_create(organization_id=row.organization_id)
     changes = {name: F(name) + now - before[name] for name, now in _totals(row).items()}
