@@ -11,12 +11,12 @@ from hypothesis import strategies as st
 
 from companions.conversations.scope import Scope
 from companions.conversations.search import best_excerpt, matched_spans, vectors
+from companions.conversations.search.deep import blend, passage_of
 from companions.conversations.search.index import Derived, Line, LogIndex
 from companions.conversations.search.nearby import best_around, best_of_burst_before
 from companions.conversations.search.pieces import LONGEST, MAX_PIECES, pieces_to_encode
 from companions.conversations.search.query import read_query
 from companions.conversations.search.ranking import Candidate, rank
-from companions.conversations.search.deep import blend, passage_of
 from companions.conversations.search.stored_terms import pack_terms, unpack_terms
 from companions.conversations.search.words import PASSAGE_TERMS, WordIndex
 from companions.language.terms import stems
