@@ -39,8 +39,7 @@ def id_holds(text: str) -> Q:
     """Whatever the case and the accents."""
     if not (folded := fold(text)):
         return Q(user_id=text)
-    written = Q(folded_id__contains=folded) | Q(folded_id__contains=text.casefold())
-    return Q(keys__has_keys=_pieces(folded, min(len(folded), 2))) & written
+    return Q(keys__has_keys=_pieces(folded, min(len(folded), 2)), folded_id__contains=folded)
 
 
 def known_by(agent_ids: Collection[int]) -> Q:

@@ -20,7 +20,7 @@ def test_every_part_of_an_id_asks_only_for_keys_that_the_id_has(user_id, data):
     start = data.draw(st.integers(0, len(user_id) - 1))
     part = user_id[start : data.draw(st.integers(start + 1, len(user_id)))]
     assume(fold(part))
-    assert set() < set(id_holds(part).children[0][1]) <= keys_for(user_id, []).keys()
+    assert set() < set(dict(id_holds(part).children)["keys__has_keys"]) <= keys_for(user_id, []).keys()
 
 
 @given(st.text('=+-@,;\t\r\n "a'))

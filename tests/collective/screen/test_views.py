@@ -183,6 +183,7 @@ def test_search_finds_any_part_of_an_id_or_of_an_agents_name(screen, passed):
     for q, expected in {
         "éMILE": {"Émile_42"},
         "\u0301": set(),
+        "emile": {"Émile_42"},
         "4": {"Émile_42"},
         "_": {"Émile_42"},
         '%"\\': {'50%"\\.$'},
