@@ -19,6 +19,7 @@ from memory_admin.actions.organizations import holds_every_platform_admin, is_la
 from memory_admin.actions.people import change_settings, delete_person, issue_personal_key
 from memory_admin.actions.sign_on.accounts import is_linked, may_unlink, provider_of
 from memory_admin.pages.guessing import count_confirmation
+from memory_admin.pages.once import only_once
 from memory_admin.pages.panels import render_panel
 from memory_admin.pages.posting import allow_get_or_post, posted, refusal_status
 
@@ -83,6 +84,7 @@ def password(request: PersonRequest) -> HttpResponse:
 
 @allow_get_or_post
 @fully_signed_in
+@only_once("account")
 def create_key(request: PersonRequest) -> HttpResponse:
     """The key goes into this one response. A redirect would have to keep it in a cookie or the session."""
     if request.method != "POST":

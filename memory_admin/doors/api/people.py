@@ -6,8 +6,11 @@ from ninja import Query, Router, Schema
 from ninja.responses import Status
 from pydantic import BaseModel
 
+from collective.screen.people import exact_first
 from companions.accounts import keys
 from companions.accounts.models import ApiKey, Person
+from companions.accounts.searching import matching
+from companions.accounts.validation import MAX_ID, check_text
 from companions.errors import NotFound
 from companions.paging import paginate
 from memory_admin.actions import people
@@ -85,9 +88,11 @@ def key_out(key: ApiKey) -> dict[str, Any]:
 
 
 @router.get("/users", response=Listing[PersonOut])
-def list_people(request: Request, paging: Query[Paging]) -> dict[str, Any]:
+def list_people(request: Request, paging: Query[Paging], q: str = "") -> dict[str, Any]:
+    """`q` is any part of a name, a login, an e-mail or a user id. The person whose user id it is comes first."""
     everyone = Person.objects.filter(organization_id=request.auth.organization_id())
-    return listing(paginate(everyone, ["user_id"], cursor=paging.cursor, limit=paging.limit), person_out)
+    found = matching(everyone, check_text("q", q, limit=MAX_ID, required=False))
+    return listing(exact_first(found, q, ["user_id"], cursor=paging.cursor, limit=paging.limit), person_out)
 
 
 @router.put(USER, response=PersonOut)

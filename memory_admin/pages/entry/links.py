@@ -39,7 +39,7 @@ def follow_link(request: HttpRequest, token: str) -> HttpResponse:
         use_up(link)
         person = _person_for(link, form)
     if link.purpose not in (Link.Purpose.OWN_PAGES, Link.Purpose.MEMORY_PAGE):
-        return admit(request, person, reverse("home"))
+        return admit(request, person, reverse("checklist" if link.purpose == Link.Purpose.SETUP else "home"))
     start_session(request, person, lasting=OWN_PAGES_SESSION)
     request.session[OWN_PAGES_ONLY] = True
     request.session[MEMORY_PAGE_ONLY] = link.purpose == Link.Purpose.MEMORY_PAGE

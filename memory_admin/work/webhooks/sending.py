@@ -1,8 +1,10 @@
 """Signing and posting deliveries, as the Standard Webhooks specification says. Nothing here touches the database."""
 
 import asyncio
+import functools
 import json
 import socket
+import ssl
 import time
 from dataclasses import dataclass, field
 from datetime import timedelta
@@ -43,10 +45,18 @@ def send(batches: list[Batch]) -> None:
     asyncio.run(everything())
 
 
+@functools.cache
+def authorities() -> ssl.SSLContext:
+    """The system's, or those in SSL_CERT_FILE."""
+    return httpx2.create_ssl_context()
+
+
 async def _send_batch(batch: Batch) -> None:
     started = time.monotonic()
     # A proxy from the environment would look the host up again, and a redirect could lead anywhere.
-    async with httpx2.AsyncClient(trust_env=False, follow_redirects=False, timeout=None) as client:
+    async with httpx2.AsyncClient(
+        verify=authorities(), trust_env=False, follow_redirects=False, timeout=None
+    ) as client:
         batch.outcomes = await asyncio.gather(*(_attempt(client, batch.webhook, one) for one in batch.deliveries))
     batch.seconds = time.monotonic() - started
 

@@ -27,7 +27,9 @@ def write(call):
 
 
 @pytest.mark.parametrize("deletion", DELETIONS)
-def test_no_version_door_or_later_request_holds_what_was_deleted(me, admin, llm, deletion):
+def test_no_version_door_or_later_request_holds_what_was_deleted(
+    me, admin, llm, deletion, django_capture_on_commit_callbacks
+):
     llm.otherwise = write
     me.agree("I live in Tromsø.")
     me.agree("I love jazz.", first=2)
@@ -42,7 +44,8 @@ def test_no_version_door_or_later_request_holds_what_was_deleted(me, admin, llm,
 
     assert all(ALLUSION in text for text in everywhere())
     asked = len(llm.calls)
-    DELETIONS[deletion](me)
+    with django_capture_on_commit_callbacks(execute=True):
+        DELETIONS[deletion](me)
     # In the request, before any worker has run.
     assert not any(ALLUSION in text for text in everywhere())
     assert not columns_holding(ALLUSION) and not caches_hold(ALLUSION)

@@ -134,3 +134,10 @@ def test_queries_do_not_grow_with_keys(client, me):
     me.with_personal_key()
     me.with_personal_key("lena")
     assert count_queries(client, PAGE) == few
+
+
+def test_reloading_the_page_with_a_new_key_makes_no_second_one(owner):
+    client = signed_in_as(owner)
+    form = {"name": "phone", "csrfmiddlewaretoken": str(client.get(reverse("account")).context["csrf_token"])}
+    assert [client.post(reverse("account-keys"), form).status_code for _ in range(2)] == [200, 302]
+    assert owner.keys.count() == 1

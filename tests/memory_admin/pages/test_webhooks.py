@@ -242,6 +242,7 @@ def write_certificate(path, host):
 def test_https_checks_the_certificate_against_the_name_in_the_address(host, receiver, tmp_path, monkeypatch):
     write_certificate(tmp_path / "localhost.pem", "localhost")
     monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "localhost.pem"))
+    monkeypatch.setattr(sending, "authorities", sending.authorities.__wrapped__)
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(tmp_path / "localhost.pem")
     accept = receiver.get_request

@@ -24,6 +24,14 @@ def test_the_list_and_the_totals_match_the_screen(host, me, stranger):
         assert host.send("GET", "/collective/people", **{name: "\x00"}).json()["field"] == name
 
 
+def test_people_are_searched_as_on_the_organization_page(host, organization):
+    organization.people.create(user_id="142", name="Bob Émile Álvarez")
+    organization.people.create(user_id="42")
+    for query, found in {"alvarez bob": ["142"], "42": ["42", "142"], "zola": []}.items():
+        assert [one["id"] for one in host.call("GET", "/users", q=query)["items"]] == found
+    assert host.send("GET", "/users", q="\x00").json()["field"] == "q"
+
+
 def test_the_trace_filters_by_time_as_the_screen_does(host, me):
     me.say("lena", "I live in Lisbon.")
     [entry] = host.call("GET", "/trace")["items"]
