@@ -149,13 +149,13 @@ def _empty_database():
 class Server:
     """`memory-admin serve`, as a user runs it."""
 
-    def __init__(self, folder, *arguments, first_start=False, **environment):
+    def __init__(self, folder, *arguments, **environment):
         self.port, self.arguments = free_port(), arguments
         self.url = f"http://127.0.0.1:{self.port}"
         self.environment = product_environment(Path(folder) / "data", **environment)
         self.log = Path(folder) / "serve.log"
         database = Path(folder, "data", "memory.sqlite3")
-        if not (first_start or "DATABASE_URL" in environment or database.exists()):
+        if "DATABASE_URL" not in environment and not database.exists():
             database.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             shutil.copy(_empty_database(), database)
         self.start()

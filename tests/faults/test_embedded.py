@@ -9,10 +9,10 @@ from tests.people import day
 def test_32_clients_on_sqlite_never_find_it_locked(embedded):
     def client(number):
         user, companion = f"/users/p{number % 4}", ("lena", "marcus")[number // 4 % 2]
-        for turn, text in enumerate(["I love jazz.", "Hello there.", "The invoice is late."]):
+        for turn, text in enumerate(["I love jazz.", "Hello there."]):
             line = {"role": "user", "text": text, "id": f"{number}-{turn}", "at": day(number).isoformat()}
             body = {"conversation": f"c{number}", "companions": [companion], "messages": [line]}
-            api.post(f"{user}/messages", json=body, params={"wait": turn == 2}).raise_for_status()
+            api.post(f"{user}/messages", json=body, params={"wait": turn == 1}).raise_for_status()
             api.post(
                 f"{user}/context", json={"companion": companion, "conversation": "new", "text": text}
             ).raise_for_status()

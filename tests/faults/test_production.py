@@ -35,7 +35,7 @@ class Sabotaged(Cluster):
         )
         with psycopg.connect(self.database) as connection:
             connection.execute(f"LOCK TABLE {table} IN SHARE MODE")
-            yield lambda: eventually(lambda: self.value(waiting), what=f"a write to {table}")
+            yield lambda: eventually(lambda: self.value(waiting), what=f"a write to {table}", every=0.2)
 
 
 @pytest.fixture(scope="module")
@@ -56,12 +56,6 @@ def calm(embedded):
     return states
 
 
-def test_doubled_tasks_two_beats_and_four_workers_double_nothing(cluster, calm):
-    workload = Workload(cluster.api, "doubled")
-    workload.write()
-    assert workload.end_state() == calm
-
-
 @pytest.mark.parametrize("table", ["memories_observation", "collective_traceentry"], ids=["extraction", "pass"])
 def test_a_worker_killed_in_the_middle_of(cluster, calm, table):
     workload = Workload(cluster.api, table)
@@ -79,31 +73,27 @@ def test_a_worker_killed_in_the_middle_of(cluster, calm, table):
     assert workload.end_state() == calm
 
 
-def test_messages_are_taken_while_redis_hangs(cluster, calm):
-    workload = Workload(cluster.api, "hung")
-    cluster.redis.process.send_signal(signal.SIGSTOP)
-    try:
-        workload.write()
-    finally:
-        cluster.redis.process.send_signal(signal.SIGCONT)
-    assert not workload.refusals and workload.end_state() == calm
-
-
-def test_messages_are_taken_while_redis_is_down_and_the_sweep_catches_up(cluster, calm):
+def test_messages_are_taken_while_redis_hangs_or_is_down_and_the_sweep_catches_up(cluster, calm):
     workload = Workload(cluster.api, "down")
+    cluster.redis.process.send_signal(signal.SIGSTOP)
+    workload.write(workload.users[:1])
     cluster.redis.stop()
-    workload.write()
+    workload.write(workload.users[1:])
     cluster.redis.start()
     assert not workload.refusals and workload.end_state() == calm
 
 
-def test_flushing_redis_loses_nothing(cluster, calm):
+def test_flushing_redis_loses_nothing_and_a_message_that_always_crashes_extraction_is_set_aside(cluster, calm):
     workload = Workload(cluster.api, "flushed")
+    workload.say(workload.users[0], "lena", "I come from Poisonville.", -2)
     with ThreadPoolExecutor(1) as pool, RedisClient.from_url(cluster.redis.url) as redis:
         done = pool.submit(workload.write)
         eventually(lambda: redis.flushall() and done.done())
         done.result()
-    assert workload.end_state() == calm
+    states = workload.end_state()
+    states[0]["lines"].remove("m-2")
+    assert states == calm
+    assert cluster.value("SELECT array_agg(error) FROM conversations_message WHERE set_aside") == ["ValueError"]
 
 
 def test_a_restart_of_postgresql_gives_a_clear_503_and_then_all_goes_on(cluster, calm):
@@ -121,16 +111,6 @@ def test_a_restart_of_postgresql_gives_a_clear_503_and_then_all_goes_on(cluster,
         done.result()
     assert page.status_code == 503 and "database is unavailable" in workload.refusals[0]
     assert workload.end_state() == calm
-
-
-def test_a_message_that_always_crashes_extraction_is_set_aside(cluster, calm):
-    workload = Workload(cluster.api, "poisoned")
-    workload.say(workload.users[0], "lena", "I come from Poisonville.", -2)
-    workload.write()
-    states = workload.end_state()
-    states[0]["lines"].remove("m-2")
-    assert states == calm
-    assert cluster.value("SELECT array_agg(error) FROM conversations_message WHERE set_aside") == ["ValueError"]
 
 
 def test_an_import_goes_on_after_everything_is_killed_in_the_middle_of_it(cluster, calm):

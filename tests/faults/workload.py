@@ -58,7 +58,7 @@ class Workload:
     def forget(self, user):
         assert self.insist("DELETE", f"{user}/memories/{self.doomed[user]}").status_code in (204, 404)
 
-    def write(self):
+    def write(self, users=None):
         """Two clients for each person, who take turns with the script."""
 
         def client(user, turn):
@@ -69,7 +69,7 @@ class Workload:
                 self.say(user, *SCRIPT[number], number)
 
         with ThreadPoolExecutor(2 * len(self.users)) as pool:
-            for done in [pool.submit(client, user, turn) for user in self.users for turn in (0, 1)]:
+            for done in [pool.submit(client, user, turn) for user in users or self.users for turn in (0, 1)]:
                 done.result()
 
     def end_state(self):

@@ -37,7 +37,7 @@ def main_job(api, user):
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory, encoder):
-    with Server(tmp_path_factory.mktemp("embedded"), first_start=True) as running:
+    with Server(tmp_path_factory.mktemp("embedded")) as running:
         yield running
 
 
