@@ -19,6 +19,7 @@ from memory_admin.work.waiting import sleeping
 
 T = TypeVar("T")
 Message = dict[str, Any]
+END: Message = {"type": "http.response.body"}
 
 
 class Upload(Body):
@@ -52,6 +53,10 @@ async def answer(scope: Any, body: bytes | Arrival, receive: Receive, send: Any)
             await send(message)
 
 
+def _part(content: bytes) -> Message:
+    return {"type": "http.response.body", "body": content, "more_body": True}
+
+
 class _Exchange:
     def __init__(self, receive: Receive, send: Any) -> None:
         self._receive, self._send, self._loop = receive, send, asyncio.get_running_loop()
@@ -69,12 +74,13 @@ class _Exchange:
         response: Any = _handler(environ, start_response)  # type: ignore[arg-type]
         with closing(response):
             if not response.streaming:
-                return [start, {"type": "http.response.body", "body": response.content}]
+                # The end is sent apart, which waits for a slow reader: an unread reply must count against its client.
+                return [start, _part(response.content), END]
             self._wait(self._send(start))
             for chunk in response:
                 if not self._wait(self._deliver(chunk)):
                     return []
-            return [{"type": "http.response.body"}]
+            return [END]
 
     def close(self) -> None:
         if self._leaving:
@@ -89,7 +95,7 @@ class _Exchange:
             raise Refusal("The client left.")
 
     async def _deliver(self, chunk: bytes) -> bool:
-        await self._send({"type": "http.response.body", "body": chunk, "more_body": True})
+        await self._send(_part(chunk))
         return await self._stays(0)
 
     async def _stays(self, seconds: float) -> bool:

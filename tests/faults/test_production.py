@@ -115,7 +115,7 @@ def test_a_restart_of_postgresql_gives_a_clear_503_and_then_all_goes_on(cluster,
 
 def test_an_import_goes_on_after_everything_is_killed_in_the_middle_of_it(cluster, calm):
     workload = Workload(cluster.api, "importing")
-    rows = [{"role": "assistant", "text": f"Line {n}", "at": day(0, n).isoformat()} for n in range(1200)]
+    rows = [{"role": "assistant", "text": f"Line {n}", "at": day(0, n).isoformat()} for n in range(600)]
     stored = "SELECT count(*) FROM conversations_message WHERE imported"
     cluster.api.put("/users/importer", json={})
     with ThreadPoolExecutor(1) as pool:

@@ -102,6 +102,7 @@ def test_crowds_of_waiting_clients_hold_no_thread_or_connection_that_others_need
         *(site.begin_waiting() for _ in range(STEADY_THREADS + 1)),
     ]
     readers = [site.begin(f"GET {OWNER}/export") for _ in range(over_the_pool)]
+    readers.append(site.begin(f"GET {OWNER}/messages?day={day(0):%F}"))
     eventually(lambda: len(answered(readers)) == len(readers), 20, "the downloads to start")
     site.until_open(len(unanswered) + len(readers))
 
