@@ -21,6 +21,7 @@ from memory_admin.doors.api import (
     memories,
     organization,
     people,
+    setting_up,
     transfer,
     webhooks,
 )
@@ -59,7 +60,18 @@ api = NinjaAPI(
     urls_namespace="api",
     docs=Swagger(settings={"validatorUrl": None}),
 )
-for module in (log, context, memories, collective, people, organization, companions, associations, transfer):
+for module in (
+    log,
+    context,
+    memories,
+    collective,
+    people,
+    organization,
+    setting_up,
+    companions,
+    associations,
+    transfer,
+):
     api.add_router("", module.router)
 api.add_router("", access_log.router)
 api.add_router("", webhooks.router)
