@@ -112,7 +112,7 @@ def test_the_first_start_prints_a_link_that_creates_the_admin_once(server, page)
     for name, value in fields.items():
         page.fill(f"[name={name}]", value)
     page.click("main button.primary")
-    page.wait_for_url("**/collective/")
+    page.wait_for_url("**/get-started/")
     assert page.goto(f"{server.url}/admin/").url.endswith("/admin/")
     assert page.goto(link).status == 404
 
