@@ -61,20 +61,10 @@ api = NinjaAPI(
     docs=Swagger(settings={"validatorUrl": None}),
 )
 for module in (
-    log,
-    context,
-    memories,
-    collective,
-    people,
-    organization,
-    setting_up,
-    companions,
-    associations,
-    transfer,
+    *(log, context, memories, collective, people, organization, setting_up),
+    *(companions, associations, transfer, access_log, webhooks),
 ):
     api.add_router("", module.router)
-api.add_router("", access_log.router)
-api.add_router("", webhooks.router)
 
 
 def problem(status: int, detail: str, field: str | None = None) -> JsonResponse:
