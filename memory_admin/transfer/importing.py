@@ -12,6 +12,7 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from companions.accounts import webhooks
 from companions.accounts.locking import Stale, locked, unchanged
 from companions.accounts.models import Person
 from companions.accounts.validation import check_choice, check_text
@@ -242,6 +243,9 @@ def _end(person: Person, job: Import, state: str, problem: Unreadable | None = N
     if state == Import.State.DONE:
         job.progress = 1
     job.save()
+    # The organization is never told who talks to a psychologist or a confidential companion.
+    if not (job.companion and (job.companion.is_psychologist or job.companion.confidential)):
+        webhooks.announce(person, [(webhooks.Event.IMPORT_FINISHED, {"import": str(job.uid), "state": state})])
     path = spool.path_of(person.pk, job.uid)
 
     def remove_file() -> None:
