@@ -57,7 +57,7 @@ def measure(megabytes: int, *, one_conversation: bool) -> None:
     from memory_admin.actions.messages import receive
     from memory_admin.actions.organizations import create_organization
     from memory_admin.management.startup import migrate
-    from memory_admin.transfer import importing
+    from memory_admin.transfer import importing, uploads
     from memory_admin.transfer.exporting import export_chunks
 
     migrate()
@@ -77,7 +77,7 @@ def measure(megabytes: int, *, one_conversation: bool) -> None:
 
     before, began = peak_megabytes(), time.process_time()
     chunks = chatgpt_export(megabytes, one_conversation=one_conversation)
-    job, _ = importing.start(mover, chunks, companion=companion, choices=importing.Choices())
+    job, _ = uploads.start(mover, chunks, companion=companion, choices=uploads.Choices())
     busy: list[float] = []
     talking = threading.Thread(target=chat, args=[busy, done := threading.Event()], daemon=True)
     talking.start()

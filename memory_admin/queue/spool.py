@@ -1,10 +1,12 @@
 """Uploads wait in the data folder, one folder a person, until their import ends."""
 
+import math
 import os
 import shutil
 import threading
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Protocol
 from uuid import UUID
@@ -15,6 +17,7 @@ from companions.accounts.models import Person
 from companions.conversations.readers import archive
 
 CHUNK_BYTES = 1 << 20
+STALLED_SECONDS = 600
 ABANDONED_SECONDS = 3600
 KEPT_OPEN = 8
 
@@ -39,10 +42,34 @@ def path_of(person_id: int, uid: UUID) -> Path:
     return _root() / str(person_id) / uid.hex
 
 
-def write(path: Path, chunks: Iterable[bytes]) -> None:
+def reserve(path: Path) -> None:
     _root().mkdir(mode=0o700, parents=True, exist_ok=True)
     path.parent.mkdir(mode=0o700, exist_ok=True)
-    with path.open("xb") as file:
+    path.touch()
+
+
+def release_unused(path: Path) -> None:
+    with suppress(FileNotFoundError):
+        if not path.stat().st_size:
+            path.unlink()
+
+
+def lately_written(person_id: int) -> set[UUID]:
+    """The person's files, without those that a stalled client or a killed process has left."""
+    paths = (_root() / str(person_id)).glob("[0-9a-f]" * 32)
+    return {UUID(path.name) for path in paths if _idle_seconds(path) < STALLED_SECONDS}
+
+
+def _idle_seconds(path: Path) -> float:
+    try:
+        return time.time() - path.stat().st_mtime
+    except FileNotFoundError:
+        return math.inf
+
+
+def write(path: Path, chunks: Iterable[bytes]) -> None:
+    reserve(path)
+    with path.open("wb") as file:
         for chunk in chunks:
             if file.tell() + len(chunk) > archive.MAX_BYTES:
                 raise archive.too_large()
@@ -75,12 +102,9 @@ def close_ended() -> None:
             _open.pop(uid).close()
 
 
-def discard_abandoned(running: Iterable[UUID]) -> None:
+def discard_abandoned(needed: Iterable[UUID]) -> None:
     """Files that a killed process left: half an upload, or one whose import had just ended."""
-    kept = {uid.hex for uid in running}
+    kept = {uid.hex for uid in needed}
     for path in _root().glob("*/*"):
-        try:
-            if path.name not in kept and path.stat().st_mtime < time.time() - ABANDONED_SECONDS:
-                path.unlink()
-        except FileNotFoundError:
-            continue
+        if path.name not in kept and _idle_seconds(path) > ABANDONED_SECONDS:
+            path.unlink(missing_ok=True)

@@ -13,7 +13,7 @@ from companions.language.secrets import holds_secret
 from companions.memories.joining import apply_joins
 from companions.memories.models import MAX_MEMORY
 from companions.memories.planning import Statement, plan_joins
-from companions.memories.tombstones import Graveyard
+from companions.memories.tombstones import DeletedFacts
 from memory_admin.transfer.lines import plausible_time
 from memory_admin.transfer.models import Import
 
@@ -37,11 +37,11 @@ def prepare(person: Person, job: Import, read: Sequence[items.Fact]) -> Callable
     if not wanted:
         return lambda: None
 
-    encoder, graveyard = get_encoder(settings.ENCODER), Graveyard(person)
+    encoder, deleted_facts = get_encoder(settings.ENCODER), DeletedFacts(person)
     statements = [
-        Statement(fact, plausible_time(job, one.at), companion=job.companion, origin=one.id)
+        Statement(fact, plausible_time(job, one.at), companion=job.companion, origin=one.id, imported_at=job.created_at)
         for one, fact in zip(wanted, describe([one.text for one in wanted], encoder), strict=True)
-        if not graveyard.buries(fact, job.created_at)
+        if not deleted_facts.covers(fact, job.created_at)
     ]
     plan = plan_joins(person, statements, lambda new, known: judge(new, known, encoder))
 

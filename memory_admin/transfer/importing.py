@@ -1,9 +1,8 @@
-"""Starting an import, and the worker's step that carries it on."""
+"""The worker's step that carries an import on, and the ways in which one ends."""
 
 import logging
 import time
-from collections.abc import Callable, Iterable
-from dataclasses import asdict, dataclass
+from collections.abc import Callable
 from datetime import timedelta
 from uuid import UUID
 
@@ -15,105 +14,23 @@ from django.utils.translation import gettext as _
 from companions.accounts import webhooks
 from companions.accounts.locking import Stale, locked, unchanged
 from companions.accounts.models import Person
-from companions.accounts.validation import check_choice, check_text
-from companions.conversations.cast import find_companion
-from companions.conversations.models import Companion
-from companions.conversations.readers import own
-from companions.conversations.readers.dates import DATE_ORDERS
 from companions.conversations.readers.items import Fact, Line, Skipped
-from companions.conversations.readers.problems import TooLarge, Unreadable, gettext_noop, shown
-from companions.conversations.readers.upload import open_upload
-from companions.errors import Invalid, NotFound
+from companions.conversations.readers.problems import Unreadable, gettext_noop
+from companions.errors import NotFound
 from memory_admin.queue import spool
-from memory_admin.queue.jobs import Ticket, request_work
+from memory_admin.queue.storage import is_out_of_room
 from memory_admin.transfer import facts, reading, restoring
 from memory_admin.transfer.lines import store_read_lines
 from memory_admin.transfer.models import Import
-from memory_admin.transfer.report import problem_text, stored_form, without_names
+from memory_admin.transfer.report import stored_form, without_names
 
 log = logging.getLogger(__name__)
 
-MAX_RUNNING = 5
 MAX_ATTEMPTS = 5
-NAMES_KEPT = timedelta(days=1)
+KEPT_FOR_ANSWER = timedelta(days=1)
 STEP_SECONDS = 0.3
 # SQLite has one writer and no queue: those who wait try again about this often, and must find the lock free.
 REST_SECONDS = 0.025
-LISTS_OF_MEMORIES = ("mem0", "memories")
-
-
-class FileTooLarge(Invalid):
-    status = 413
-
-
-@dataclass(frozen=True, kw_only=True)
-class Choices:
-    """What the caller can say about a file. docs/importing.md explains each."""
-
-    name: str = ""
-    format: str = ""
-    encoding: str = ""
-    date_order: str = ""
-    file_user: str = ""
-    speaker: str = ""
-
-
-def start(
-    person: Person, chunks: Iterable[bytes], *, companion: Companion | None, choices: Choices, trusted: bool = False
-) -> tuple[Import, Ticket]:
-    """Keeps the file and queues it, or refuses it and keeps nothing."""
-    for field, value in asdict(choices).items():
-        check_text(field, value, limit=255, required=False)
-    if choices.date_order:
-        check_choice("date_order", choices.date_order, DATE_ORDERS)
-    _check_room(person)
-    tidy()
-    job = Import(person=person, companion=companion, trusted=trusted)
-    job.options = asdict(choices) | reading.options_for(person, job)
-    path = spool.path_of(person.pk, job.uid)
-    try:
-        try:
-            spool.write(path, chunks)
-            with open_upload(path, reading.reader_options(job), name=choices.name) as upload:
-                job.format = upload.format
-        except Unreadable as problem:
-            raise refusal(problem) from None
-        _check_companion(job)
-        with locked(person):
-            _check_room(person)
-            job.save()
-            return job, request_work(person, background=True)
-    except BaseException:
-        path.unlink(missing_ok=True)
-        raise
-
-
-def refusal(problem: Unreadable) -> Invalid:
-    return (FileTooLarge if isinstance(problem, TooLarge) else Invalid)("file", problem_text(stored_form(problem)))
-
-
-def named_companion(person: Person, slug: str) -> Companion | None:
-    try:
-        return find_companion(person, slug) if slug else None
-    except NotFound:
-        raise Invalid("companion", _("There is no companion “%(slug)s”.") % {"slug": shown(slug)}) from None
-
-
-def _check_room(person: Person) -> None:
-    if _running(person).count() >= MAX_RUNNING:
-        raise Invalid("file", _("%(most)d imports are under way. Wait for one to end.") % {"most": MAX_RUNNING})
-
-
-def _check_companion(job: Import) -> None:
-    if job.format == own.FORMAT:
-        job.companion, job.options["companion_names"] = None, []
-    elif job.companion is None:
-        if job.format not in LISTS_OF_MEMORIES:
-            raise Invalid("companion", _("Name the companion to file these conversations under."))
-    elif job.companion.retired:
-        raise Invalid("companion", _("The companion “%(slug)s” is retired.") % {"slug": job.companion.slug})
-    elif job.companion.is_psychologist and job.format in LISTS_OF_MEMORIES:
-        raise Invalid("companion", _("A psychologist keeps no memories. Choose another companion."))
 
 
 def find_import(person: Person, identifier: str) -> Import:
@@ -127,24 +44,38 @@ def cancel(person: Person, job: Import) -> None:
     """What was stored stays."""
     with locked(person):
         job.refresh_from_db()
-        if job.is_running:
+        if job.is_running or job.question:
             _end(person, job, Import.State.CANCELLED)
 
 
-def _running(person: Person) -> QuerySet[Import]:
-    return Import.objects.filter(person=person, state=Import.State.RUNNING)
-
-
 def has_unfinished(person: Person) -> bool:
-    return _running(person).exists()
+    return person.imports.running().exists()
+
+
+def may_add_lines(person: Person) -> bool:
+    """Lines that count as received earlier may still be stored."""
+    return _with_files().filter(person=person).exists()
+
+
+def _with_files() -> QuerySet[Import]:
+    return Import.objects.running() | Import.objects.waiting()
+
+
+def stop_waiting(job: Import) -> None:
+    """Removes the file of one that asked a question, unless the answer has just come."""
+    problem = {key: value for key, value in (job.problem or {}).items() if key != "question"}
+    if Import.objects.waiting().filter(pk=job.pk).update(problem=problem, options={}):
+        _remove_file(job)
 
 
 def tidy() -> None:
-    """Removes what killed processes left behind, and the names that old reports quote."""
-    for job in Import.objects.filter(state=Import.State.FAILED, ended_at__lt=timezone.now() - NAMES_KEPT):
+    """Removes what killed processes left behind, files that got no answer, and the names that old reports quote."""
+    for job in Import.objects.filter(state=Import.State.FAILED, ended_at__lt=timezone.now() - KEPT_FOR_ANSWER):
+        if job.question:
+            stop_waiting(job)
         if job.problem and (problem := without_names(job.problem)) != job.problem:
-            Import.objects.filter(pk=job.pk).update(problem=problem)
-    spool.discard_abandoned(Import.objects.filter(state=Import.State.RUNNING).values_list("uid", flat=True))
+            Import.objects.filter(pk=job.pk, ended_at=job.ended_at).update(problem=problem)
+    spool.discard_abandoned(_with_files().values_list("uid", flat=True))
     spool.close_ended()
 
 
@@ -162,7 +93,7 @@ def advance(person: Person) -> bool:
 
 
 def _advance_once(person: Person) -> bool:
-    job = _running(person).select_related("companion").order_by("pk").first()
+    job = person.imports.running().select_related("companion").order_by("pk").first()
     if job is None:
         return False
     if job.attempts >= MAX_ATTEMPTS:
@@ -180,13 +111,15 @@ def _advance_once(person: Person) -> bool:
         jobs.update(attempts=0)
         spool.keep_open(job.uid, current)
         raise
-    except (OperationalError, InterfaceError):
-        current.close()
-        raise
     except Exception as error:
+        current.close()
+        if is_out_of_room(error):
+            jobs.update(attempts=0)
+            raise
+        if isinstance(error, OperationalError | InterfaceError):
+            raise
         # Trying again would fail again, and hold up the rest of the person's work each time.
         log.exception("Import %s failed.", job.pk)
-        current.close()
         problem = Unreadable(gettext_noop("The import failed unexpectedly (%(error)s)."), error=type(error).__name__)
         _fail(person, job, problem)
     else:
@@ -201,8 +134,11 @@ def _store(person: Person, job: Import, batch: reading.Batch, progress: float) -
     write = _prepare(person, job, batch.items) if batch.items else lambda: None
     with unchanged(person):
         # It was cancelled meanwhile, or a worker whose lease had run out stored this batch.
-        if not _running(person).filter(pk=job.pk, position=job.position).exists():
+        stored = person.imports.running().filter(pk=job.pk, position=job.position).values("options", "notices").first()
+        if stored is None:
             return
+        # Its stories may have been marked meanwhile.
+        job.options, job.notices = stored["options"], stored["notices"]
         write()
         for aside in batch.asides:
             (job.skip if isinstance(aside, Skipped) else job.notice)(aside.reason, aside.count)
@@ -236,19 +172,21 @@ def _fail(person: Person, job: Import, problem: Unreadable) -> None:
 
 
 def _end(person: Person, job: Import, state: str, problem: Unreadable | None = None) -> None:
-    if job.format == own.FORMAT:
+    if job.is_restore:
         restoring.finish(person, job)
-    job.state, job.ended_at, job.options = state, timezone.now(), {}
+    job.state, job.ended_at = state, timezone.now()
     job.problem = stored_form(problem) if problem else None
+    if not job.question:
+        job.options = {}
+        _remove_file(job)
     if state == Import.State.DONE:
         job.progress = 1
     job.save()
     # The organization is never told who talks to a psychologist or a confidential companion.
     if not (job.companion and (job.companion.is_psychologist or job.companion.confidential)):
         webhooks.announce(person, [(webhooks.Event.IMPORT_FINISHED, {"import": str(job.uid), "state": state})])
-    path = spool.path_of(person.pk, job.uid)
 
-    def remove_file() -> None:
-        path.unlink(missing_ok=True)
 
-    transaction.on_commit(remove_file)
+def _remove_file(job: Import) -> None:
+    path = spool.path_of(job.person_id, job.uid)
+    transaction.on_commit(lambda: path.unlink(missing_ok=True))

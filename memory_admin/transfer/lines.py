@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from companions.accounts.deletion_marks import deleted_among
 from companions.accounts.models import Person
 from companions.accounts.validation import EARLIEST
 from companions.conversations import log
 from companions.conversations.cast import cast_key
 from companions.conversations.models import Companion, Message
 from companions.conversations.readers.items import Line, Thread
-from companions.memories.tombstones import Graveyard
+from companions.conversations.resending import recognise
+from companions.memories.tombstones import DeletedFacts
 from memory_admin.transfer.models import Import
 
 # A wrong time zone puts a line some hours ahead. Further on, it would outrank everything said until then.
@@ -24,7 +24,7 @@ def store_read_lines(person: Person, job: Import, companion: Companion, lines: S
     for line in lines:
         if line.id in unseen:
             by_thread[line.thread.id].append(line)
-    graveyard = Graveyard(person)
+    deleted_facts = DeletedFacts(person)
     for thread_lines in by_thread.values():
         logged = [
             log.Line(
@@ -38,23 +38,32 @@ def store_read_lines(person: Person, job: Import, companion: Companion, lines: S
             )
             for line in thread_lines
         ]
-        new = store_in_thread(person, job, thread_lines[0].thread, [companion], logged, graveyard)
+        story = _is_story(person, job, thread_lines[0].thread, companion)
+        new = store_in_thread(person, job, thread_lines[0].thread, [companion], logged, deleted_facts, fiction=story)
         attached = {line.id for line in thread_lines if line.attachment}
         attachments = sum(message.client_id in attached for message in new)
         job.count("attachments", attachments)
         job.count("messages", len(new) - attachments)
         job.notice("off_record", sum(message.off_record for message in new))
+        if companion.is_psychologist or companion.fiction or story:
+            job.notice("psychologist" if companion.is_psychologist else "story", len(new))
+
+
+def _is_story(person: Person, job: Import, thread: Thread, companion: Companion) -> bool:
+    """What the person said of the file or, earlier, of this conversation counts for more than how it looks."""
+    chosen = job.options.get("fiction")
+    if chosen or not thread.role_play:
+        return bool(chosen)
+    known = person.conversations.filter(client_id=conversation_id(person, thread.id, [companion])).first()
+    return known.fiction if known else chosen is None
 
 
 def unseen_ids(person: Person, job: Import, ids: Sequence[str]) -> set[str]:
     """The ids that are neither in the log nor deleted. The others are counted as skipped."""
-    if not ids:
-        return set()
-    present = set(person.messages.filter(client_id__in=ids).values_list("client_id", flat=True))
-    deleted = deleted_among(person, "message", set(ids) - present)
-    unseen = set(ids) - present - deleted
-    job.skip("deleted", len(deleted))
-    job.skip("duplicate", len(ids) - len(unseen) - len(deleted))
+    known = recognise(person, ids)
+    unseen = {line_id for line_id in ids if line_id not in known}
+    job.skip("deleted", len(known.deleted))
+    job.skip("duplicate", len(ids) - len(unseen) - len(known.deleted))
     return unseen
 
 
@@ -64,17 +73,20 @@ def store_in_thread(
     thread: Thread,
     cast: Sequence[Companion],
     lines: Sequence[log.Line],
-    graveyard: Graveyard,
+    deleted_facts: DeletedFacts,
+    *,
+    fiction: bool = False,
 ) -> list[Message]:
     stored = log.store_lines(
         person,
         conversation=conversation_id(person, thread.id, cast),
         cast=cast,
         # Every line counts as received with the file, so a memory deleted since then withholds it.
-        lines=graveyard.screened(lines, job.created_at),
+        lines=deleted_facts.screened(lines, job.created_at),
         received_at=job.created_at,
         imported=True,
         title=thread.title,
+        fiction=fiction,
     )
     job.count("conversations", stored.new_conversation)
     return stored.new

@@ -1,13 +1,25 @@
 import uuid
 from collections import Counter
+from typing import Any, Self
 
 from django.db import models
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from companions.accounts.models import Person
-from companions.conversations.models import Companion
+from companions.conversations.models import Companion, Conversation, Message
+from companions.conversations.readers import own
+from companions.memories.models import Observation
+
+
+class Imports(models.QuerySet["Import"]):
+    def running(self) -> Self:
+        return self.filter(state=Import.State.RUNNING)
+
+    def waiting(self) -> Self:
+        """Stopped on a question, with the file kept for its answer."""
+        return self.filter(state=Import.State.FAILED, problem__has_key="question")
 
 
 class Import(models.Model):
@@ -40,10 +52,15 @@ class Import(models.Model):
     counts = models.JSONField(default=dict)
     skipped = models.JSONField(default=dict)
     notices = models.JSONField(default=dict)
-    # {template, values, member}, so that it can be shown in the reader's language.
+    # {template, values, member}, so that it can be shown in the reader's language. While the file is kept for an
+    # answer, also question: {option, choices}.
     problem = models.JSONField(null=True)
+    # What it stored is known by this time too: its lines were received then, and its observations imported.
     created_at = models.DateTimeField(default=timezone.now)
     ended_at = models.DateTimeField(null=True)
+    undone_at = models.DateTimeField(null=True)
+
+    objects = Imports.as_manager()
 
     class Meta:
         indexes = [models.Index(fields=["person"], condition=Q(state="running"), name="import_running")]
@@ -54,6 +71,26 @@ class Import(models.Model):
     @property
     def is_running(self) -> bool:
         return self.state == self.State.RUNNING
+
+    @property
+    def is_restore(self) -> bool:
+        return self.format == own.FORMAT
+
+    @property
+    def question(self) -> dict[str, Any] | None:
+        return self.problem.get("question") if self.problem else None
+
+    @property
+    def lines(self) -> QuerySet[Message]:
+        return Message.objects.filter(person=self.person_id, imported=True, received_at=self.created_at)
+
+    @property
+    def conversations(self) -> QuerySet[Conversation]:
+        return Conversation.objects.filter(pk__in=self.lines.values("conversation"))
+
+    @property
+    def observations(self) -> QuerySet[Observation]:
+        return Observation.objects.filter(person=self.person_id, imported_at=self.created_at)
 
     def count(self, what: str, number: int = 1) -> None:
         self.counts = dict(Counter(self.counts) + Counter({what: number}))

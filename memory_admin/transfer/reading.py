@@ -82,7 +82,8 @@ class Reading:
     def __init__(self, job: Import) -> None:
         self.path = spool.path_of(job.person_id, job.uid)
         self.progress = 0.0
-        self._items = self._read(self.path, reader_options(job), job.options["name"])
+        self.options = reader_options(job)
+        self._items = self._read(self.path, self.options, job.options["name"])
         self._position = 0
         self._held: Any = None
         self._batch = Batch()
@@ -131,7 +132,7 @@ class Reading:
 def borrow(job: Import) -> Reading:
     """This process's reading of the file, or a new one. Nobody else has it until it is kept open again."""
     reading = cast(Reading | None, spool.take_open(job.uid))
-    if reading and not reading.can_give(job.position):
+    if reading and not (reading.can_give(job.position) and reading.options == reader_options(job)):
         reading.close()
         reading = None
     return reading or Reading(job)

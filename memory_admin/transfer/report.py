@@ -1,12 +1,15 @@
 """What an import did, in words."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
+from django.db.models import Count
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from companions.conversations.readers.problems import Unreadable
+from companions.conversations.readers.problems import Question, Unreadable
+from companions.memories.models import Observation
 from memory_admin.transfer.models import Import
 
 FORMATS = {
@@ -50,6 +53,8 @@ SKIPPED = {
     "trace": _("Trace entries, which only the organization can restore"),
 }
 NOTICES = {
+    "psychologist": _("Filed under a psychologist, so nothing is learnt from these messages"),
+    "story": _("Imported as a story, so nothing is learnt from these messages"),
     "replaced_characters": _("Characters that cannot be stored were replaced with �"),
     "western_encoding": _("Not UTF-8, so read as Windows-1252; if accents look wrong, name the encoding"),
     "undated": _("No date in the file, so dated at the time of the import"),
@@ -70,13 +75,16 @@ def stored_form(problem: Unreadable) -> dict[str, Any]:
     values = problem.values
     if "value" in values and not _DATE_LIKE.fullmatch(str(values["value"])):
         values = values | {"value": _LEFT_OUT}
-    return {"template": problem.template, "values": values, "member": problem.member}
+    stored: dict[str, Any] = {"template": problem.template, "values": values, "member": problem.member}
+    if isinstance(problem, Question):
+        stored["question"] = {"option": problem.option, "choices": problem.choices}
+    return stored
 
 
 def without_names(stored: dict[str, Any]) -> dict[str, Any]:
     """The names of the file's speakers, users and members help only with the next try."""
     values = {key: _LEFT_OUT if key in ("names", "users") else value for key, value in stored["values"].items()}
-    return stored | {"values": values, "member": ""}
+    return {"template": stored["template"], "values": values, "member": ""}
 
 
 def problem_text(stored: dict[str, Any]) -> str:
@@ -97,17 +105,33 @@ def error_of(job: Import) -> str:
 
 
 def report_of(job: Import) -> dict[str, Any]:
+    return reports_of([job])[0]
+
+
+def reports_of(jobs: Sequence[Import]) -> list[dict[str, Any]]:
+    """Of one person's imports. What was learnt is counted as it is now, so that it agrees with the memory page."""
+    if not jobs:
+        return []
+    heard = Observation.objects.filter(person=jobs[0].person_id, imported_at__in=[job.created_at for job in jobs])
+    learnt = dict(heard.values_list("imported_at").annotate(Count("memory", distinct=True)))
+    return [_report(job, learnt.get(job.created_at, 0)) for job in jobs]
+
+
+def _report(job: Import, learnt: int) -> dict[str, Any]:
     return {
         "id": str(job.uid),
         "format": job.format,
         "state": job.state,
         "progress": round(job.progress, 3),
         **{name: job.counts.get(name, 0) for name in ("conversations", "messages", "attachments", "memories")},
+        "learnt": learnt,
         "skipped": _reasons(job.skipped, SKIPPED),
         "notices": _reasons(job.notices, NOTICES),
         "error": error_of(job) or None,
+        "question": job.question,
         "created_at": job.created_at,
         "ended_at": job.ended_at,
+        "undone_at": job.undone_at,
     }
 
 

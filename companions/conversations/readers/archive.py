@@ -61,6 +61,8 @@ class Source:
     in_zip: bool = False
     alone: bool = True
     """No other file of the upload is read."""
+    users: "Source | None" = None
+    """The users.json beside it, in which Claude names the owners of its memories."""
     guessed_encoding: str = ""
     _streams: list[IO[bytes]] = field(default_factory=list)
 
@@ -158,16 +160,22 @@ class _Zips:
             message = gettext_noop("The zip files are nested more than %(most)s deep. Unpack the outer ones first.")
             raise Unreadable(message, most=MAX_DEPTH)
         self.contents.other_files += len(members) - len(wanted)
+        users = {_path(m.filename).parent: m for m in members if _path(m.filename).name == "users.json"}
         for member in wanted:
-            _check_readable(member)
             if _suffix(member) == ".zip":
                 self.add(self._copy_of(archive, member), depth + 1)
             else:
-                opener = partial(archive.open, member)
-                self.contents.sources.append(Source(member.filename, member.file_size, opener, self._encoding, True))
+                self.contents.sources.append(source := self._source(archive, member))
+                if beside := users.get(_path(member.filename).parent):
+                    source.users = self._source(archive, beside)
+
+    def _source(self, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Source:
+        _check_readable(member)
+        return Source(member.filename, member.file_size, partial(archive.open, member), self._encoding, in_zip=True)
 
     def _copy_of(self, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> _ZipFile:
         """A zip is read out of order, which a compressed one cannot be. The copy has no name, so it cannot linger."""
+        _check_readable(member)
         copy = self._stack.enter_context(tempfile.TemporaryFile(dir=self._folder))  # noqa: SIM115
         with archive.open(member) as packed:
             shutil.copyfileobj(packed, copy)

@@ -36,7 +36,7 @@ def read(source: Source, options: Options, clock: Clock) -> Iterator[Item]:
             if len(accounts) > 1 and record.fields.get("account_uuid") != options.file_user:
                 yield Skipped("other_person")
             else:
-                yield from _memories(record, options, clock)
+                yield from _memories(record, _names(source, record, options), clock)
         elif "chat_messages" in record.fields:
             yield from _conversation(record, clock)
         else:
@@ -86,10 +86,17 @@ def _accounts(source: Source) -> list[str]:
     return list(dict.fromkeys(islice(filter(None, found), 10_000)))
 
 
-def _memories(record: Record, options: Options, clock: Clock) -> Iterator[Item]:
+def _names(source: Source, memory: Record, options: Options) -> list[str]:
+    """What the memory may call the person."""
+    users = (user.fields for user in (records(source.users) if source.users else ()) if isinstance(user, Record))
+    owner = next((user for user in users if user.get("uuid") == memory.fields.get("account_uuid")), {})
+    return list(filter(None, (text_of(owner.get("full_name")), options.speaker, *options.own_names)))
+
+
+def _memories(record: Record, names: list[str], clock: Clock) -> Iterator[Item]:
     """A project's memory is about the project, and Claude keeps it out of every other chat."""
     fields = record.fields
-    yield from memories.in_prose(text_of(fields.get("conversations_memory")), None, options)
+    yield from memories.in_prose(text_of(fields.get("conversations_memory")), None, names)
     for file in map(object_of, parts(fields.get("memory_files"))):
         path, content = text_of(file.get("path")), text_of(file.get("content"))
         if path.startswith("/projects/"):
@@ -97,7 +104,7 @@ def _memories(record: Record, options: Options, clock: Clock) -> Iterator[Item]:
         else:
             # In a file of its own, "Is a nurse" is about whom or what the file is named after.
             about = PurePosixPath(path).stem.replace("-", " ").title() if path.startswith(_OTHER_SUBJECTS) else ""
-            yield from memories.in_prose(content, clock.read(file.get("updated_at"), record.line), options, about)
+            yield from memories.in_prose(content, clock.read(file.get("updated_at"), record.line), names, about)
     if projects := len(object_of(fields.get("project_memories"))):
         yield Skipped("project_memory", projects)
 

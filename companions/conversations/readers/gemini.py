@@ -53,7 +53,7 @@ def read(source: Source, options: Options, clock: Clock) -> Iterator[Item]:
 def _exchange(record: Record) -> dict[str, Any] | None:
     fields = record.fields
     pages = (text_of(object_of(item).get("html")) for item in parts(fields.get("safeHtmlItem")))
-    title, answer = text_of(fields.get("title")), "\n\n".join(filter(None, map(_plain_text, pages)))
+    title, answer = text_of(fields.get("title")).strip(), "\n\n".join(filter(None, map(_plain_text, pages)))
     label = _PROMPTED.match(title) or (_LABEL.match(title) if answer else None)
     if not (is_activity(fields) and (label or answer)):
         return None

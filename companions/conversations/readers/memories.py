@@ -1,7 +1,7 @@
 """What an assistant remembers of someone, as text: ChatGPT's list with one memory a line, or Claude's prose."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from companions.language.lexicon import LEXICONS
@@ -15,7 +15,7 @@ from .words import any_phrase, fold, phrases
 LONGEST = 1000
 REFERRING_BACK = set(phrases("referring_back"))
 
-_SAVED = re.compile(r"^[#*\s]{0,8}model set context", re.IGNORECASE | re.MULTILINE)
+_SAVED = re.compile(r"^[#*\s]{0,8}model\sset\scontext", re.IGNORECASE | re.MULTILINE)
 _HEADING = re.compile(r"#+ |```|[-*_=]{3,}$|([*_]{1,2})[^*_]+\1:?$")
 _MARKER = re.compile(r"(?:[-*•–]|\d{1,4}[.)])\s+")
 _DATED = re.compile(r"[\[(](?P<date>[^\[\]()]{4,40})[\])][\s.:–—-]*|(?P<bare>\d{1,4}[-/.]\d\d?[-/.]\d{1,4})[\s.:–—-]+")
@@ -31,7 +31,7 @@ _SOURCE_TAG = re.compile(r"\[(?:stated|observed|inferred|unknown)\][\s.:–—-]
 
 def is_list(head: str) -> bool:
     """Undated memories look like any other text, and a diary has dates too, so this asks for ChatGPT's own form."""
-    rows = [row.strip() for row in head.split("\n")[:200] if row.strip() and not _HEADING.match(row.strip())]
+    rows = [row for row in map(_plainly_spaced, head.split("\n")[:200]) if row and not _HEADING.match(row)]
     dated = [(row, found) for row in rows if (found := _DATED.match(_unmarked(row))) and found["date"]]
     marks = [row[0].isdigit() or _USER.match(found.string, found.end()) for row, found in dated if _has_year(found)]
     return bool(_SAVED.search(head[:500])) or sum(map(bool, marks)) * 2 > len(rows)
@@ -41,7 +41,7 @@ def read(source: Source, options: Options, clock: Clock) -> Iterator[Item]:
     # ChatGPT's whole prompt goes on after the saved memories, with its guesses and a digest of recent chats.
     in_saved = past_saved = False
     with source.text() as text:
-        for number, row in enumerate(map(str.strip, lines(text, MAX_TEXT_CHARACTERS)), 1):
+        for number, row in enumerate(map(_plainly_spaced, lines(text, MAX_TEXT_CHARACTERS)), 1):
             if row.startswith("# ") or _SAVED.match(row):
                 past_saved = (in_saved or past_saved) and not _SAVED.match(row)
                 in_saved = bool(_SAVED.match(row))
@@ -52,6 +52,11 @@ def read(source: Source, options: Options, clock: Clock) -> Iterator[Item]:
                 yield Skipped("not_speech")
             else:
                 yield from _listed_memory(_unmarked(row), number, clock)
+
+
+def _plainly_spaced(row: str) -> str:
+    """Text that was copied from a web page has no-break spaces."""
+    return " ".join(row.split())
 
 
 def _unmarked(row: str) -> str:
@@ -74,7 +79,7 @@ def _listed_memory(text: str, line: int, clock: Clock) -> Iterator[Item]:
     yield _fact(text, at) if text.strip() else Skipped("empty")
 
 
-def in_prose(text: str, at: datetime | None, options: Options, about: str = "") -> Iterator[Fact]:
+def in_prose(text: str, at: datetime | None, names: Sequence[str], about: str = "") -> Iterator[Fact]:
     """A memory for each sentence. One that opens with "She" stays with the one that says who that is."""
     for row in map(str.strip, _FRONT_MATTER.sub("", text).splitlines()):
         if _HEADING.match(row):
@@ -89,13 +94,13 @@ def in_prose(text: str, at: datetime | None, options: Options, about: str = "") 
                 found.append(sentence)
         for memory in found:
             # Known by the file's words, which stay the same when the person changes their name.
-            told = f"{about}: {memory}" if about else _without_own_name(memory, options)
+            told = f"{about}: {memory}" if about else _without_own_name(memory, names)
             yield Fact(id=_fact(memory, at).id, text=told, at=at)
 
 
-def _without_own_name(text: str, options: Options) -> str:
+def _without_own_name(text: str, names: Sequence[str]) -> str:
     """With the name, "Noa keeps bees" would be read as a fact about someone else, and never be joined or replaced."""
-    for name in (name for whole in options.own_names for name in (whole, *whole.split()[:1])):
+    for name in (name for whole in names for name in (whole, *whole.split()[:1])):
         rest = text[len(name) + 1 :]
         if fold(text[: len(name) + 1]) == fold(name) + " " and rest[:1].islower():
             return rest[0].upper() + rest[1:]

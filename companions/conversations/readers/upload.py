@@ -100,13 +100,17 @@ class Upload:
             yield Notice("western_encoding")
 
 
-@contextmanager
-def open_upload(path: Path, options: Options, *, name: str = "") -> Iterator[Upload]:
-    """Raises `Unreadable` at once for a file that is empty, too large or of no known format."""
+def check_options(options: Options) -> None:
     if options.format and options.format not in READERS:
         raise Unreadable(gettext_noop("The “format” option must be one of: %(formats)s."), formats=", ".join(READERS))
     if options.encoding:
         check_encoding(options.encoding)
+
+
+@contextmanager
+def open_upload(path: Path, options: Options, *, name: str = "") -> Iterator[Upload]:
+    """Raises `Unreadable` at once for a file that is empty, too large or of no known format."""
+    check_options(options)
     with archive.opened(path, name=name, encoding=options.encoding) as contents:
         for source in contents.sources:
             with _naming(source):

@@ -1,5 +1,5 @@
 from collections.abc import Iterator
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
@@ -12,13 +12,14 @@ from pydantic import BaseModel
 from companions.conversations.readers import archive
 from companions.errors import Invalid
 from companions.paging import paginate
+from memory_admin.actions.imports import mark_stories, start_import, wait_for_import
 from memory_admin.doors.api.base import USER, Listing, Paging, Request, listing
 from memory_admin.queue import spool
-from memory_admin.transfer import importing
+from memory_admin.queue.jobs import Ticket
+from memory_admin.transfer import importing, undoing, uploads
 from memory_admin.transfer.download import export_response
-from memory_admin.transfer.newcomers import person_for_upload
-from memory_admin.transfer.report import error_of, report_of
-from memory_admin.work.waiting import wait_for
+from memory_admin.transfer.models import Import
+from memory_admin.transfer.report import report_of
 
 router = Router(tags=["Import and export"])
 
@@ -30,15 +31,31 @@ FILE_BODY = {
 }
 
 
-class ImportIn(Schema):
-    companion: Annotated[str, Field(description="Whom to file it under. Our own export and mem0 need none.")] = ""
+class OptionsIn(Schema):
     wait: bool = False
-    name: Annotated[str, Field(description="The file's name.")] = ""
     format: Annotated[str, Field(description="Overrides detection.")] = ""
     encoding: str = ""
     date_order: Literal["", "day-first", "month-first"] = ""
     file_user: Annotated[str, Field(description="Which user of a mem0 file to import.")] = ""
     speaker: Annotated[str, Field(description="The person's name among the file's speakers.")] = ""
+    fiction: Annotated[bool | None, Field(description="Whether its chats are stories. Unset, role-play is.")] = None
+
+    def choices(self) -> uploads.Choices:
+        return uploads.Choices(**self.model_dump(exclude={"companion", "wait"}))
+
+
+class ImportIn(OptionsIn):
+    companion: Annotated[str, Field(description="Whom to file it under. Our own export and memories need none.")] = ""
+    name: Annotated[str, Field(description="The file's name.")] = ""
+
+
+class StoriesIn(Schema):
+    fiction: bool
+
+
+class QuestionOut(BaseModel):
+    option: Literal["speaker", "file_user", "date_order"]
+    choices: list[str]
 
 
 class ReasonOut(BaseModel):
@@ -55,12 +72,15 @@ class ImportOut(BaseModel):
     conversations: int
     messages: int
     attachments: int
-    memories: int
+    memories: Annotated[int, Field(description="New memories that the file held as memories.")]
+    learnt: Annotated[int, Field(description="Memories that rest on the import now, wholly or in part.")]
     skipped: list[ReasonOut]
     notices: list[ReasonOut]
     error: str | None
+    question: QuestionOut | None
     created_at: datetime
     ended_at: datetime | None
+    undone_at: datetime | None
 
 
 @router.get(f"{USER}/export", response=dict[str, Any])
@@ -72,23 +92,12 @@ def export_person(request: Request, user: str) -> StreamingHttpResponse:
 @router.post(f"{USER}/imports", response={200: ImportOut, 202: ImportOut}, openapi_extra=FILE_BODY)
 def create_import(request: Request, user: str, query: Query[ImportIn]) -> Status[dict[str, Any]]:
     """The file is the body. Counts are of what is new. Creates the person."""
-    caller = request.auth
-    trusted = caller.key.person_id is None
-    with person_for_upload(caller.organization_id(), user) if trusted else nullcontext(caller.owner(user)) as person:
-        job, ticket = importing.start(
-            person,
-            _body(request),
-            companion=importing.named_companion(person, query.companion),
-            choices=importing.Choices(**query.model_dump(exclude={"companion", "wait"})),
-            trusted=trusted,
-        )
-    if not query.wait:
-        return Status(202, report_of(job))
-    wait_for(ticket, to_the_end=True)
-    job = importing.find_import(person, str(job.uid))
-    if job.problem:
-        raise Invalid("file", error_of(job))
-    return Status(200, report_of(job))
+    job, ticket = start_import(request.auth, user, _body(request), companion=query.companion, choices=query.choices())
+    return _started(job, ticket, wait=query.wait)
+
+
+def _started(job: Import, ticket: Ticket, *, wait: bool) -> Status[dict[str, Any]]:
+    return Status(200, report_of(wait_for_import(job, ticket))) if wait else Status(202, report_of(job))
 
 
 def _body(request: Request) -> Iterator[bytes]:
@@ -127,4 +136,30 @@ def cancel_import(request: Request, user: str, job: str) -> dict[str, Any]:
     person = request.auth.owner(user)
     found = importing.find_import(person, job)
     importing.cancel(person, found)
+    return report_of(found)
+
+
+@router.post(f"{USER}/imports/{{id:job}}/answer", response={200: ImportOut, 202: ImportOut})
+def answer_import(request: Request, user: str, job: str, query: Query[OptionsIn]) -> Status[dict[str, Any]]:
+    """Goes on with one that stopped on a `question`, with these options and no second upload."""
+    person = request.auth.owner(user)
+    found = importing.find_import(person, job)
+    return _started(found, uploads.answer(person, found, query.choices()), wait=query.wait)
+
+
+@router.put(f"{USER}/imports/{{id:job}}/fiction", response=ImportOut)
+def put_import_fiction(request: Request, user: str, job: str, body: StoriesIn) -> dict[str, Any]:
+    """Makes stories of its conversations, or learns from them after all."""
+    person = request.auth.owner(user)
+    found = importing.find_import(person, job)
+    mark_stories(person, found, story=body.fiction)
+    return report_of(found)
+
+
+@router.post(f"{USER}/imports/{{id:job}}/undo", response=ImportOut)
+def undo_import(request: Request, user: str, job: str) -> dict[str, Any]:
+    """Removes its lines and the memories that rested on it alone. The file can then be imported afresh."""
+    person = request.auth.owner(user)
+    found = importing.find_import(person, job)
+    undoing.undo(person, found)
     return report_of(found)

@@ -1,4 +1,5 @@
 import sys
+from argparse import BooleanOptionalAction
 from dataclasses import fields
 from pathlib import Path
 from typing import Any, get_args
@@ -15,7 +16,7 @@ from memory_admin.management.people import FOR_EVER, add_person_arguments, named
 from memory_admin.queue import spool
 from memory_admin.queue.jobs import Ticket
 from memory_admin.queue.models import Job
-from memory_admin.transfer import importing
+from memory_admin.transfer import importing, uploads
 from memory_admin.transfer.models import Import
 from memory_admin.transfer.newcomers import person_for_upload
 from memory_admin.transfer.report import report_of
@@ -34,20 +35,23 @@ class Command(DataCommand):
         parser.add_argument("--date-order", default="", choices=DATE_ORDERS)
         parser.add_argument("--file-user", default="", help="which user of a mem0 file to import")
         parser.add_argument("--speaker", default="", help="the person's name among the file's speakers")
+        parser.add_argument(
+            "--fiction", action=BooleanOptionalAction, help="whether its chats are stories; by default, role-play is"
+        )
 
     def handle(self, *, file: Path, org: str, user: str, companion: str, **options: Any) -> None:
         organization = named_organization(org)
         options["name"] = file.name.encode(errors="replace").decode()
-        choices = importing.Choices(**{field.name: options[field.name] for field in fields(importing.Choices)})
+        choices = uploads.Choices(**{field.name: options[field.name] for field in fields(uploads.Choices)})
         try:
             with file.open("rb") as stream:
                 if file.stat().st_size > archive.MAX_BYTES:
-                    raise importing.refusal(archive.too_large())
+                    raise uploads.refusal(archive.too_large())
                 with person_for_upload(organization.pk, user) as person:
-                    job, ticket = importing.start(
+                    job, ticket = uploads.start(
                         person,
                         iter(lambda: stream.read(spool.CHUNK_BYTES), b""),
-                        companion=importing.named_companion(person, companion),
+                        companion=uploads.named_companion(person, companion),
                         choices=choices,
                         trusted=True,
                     )
@@ -77,9 +81,13 @@ class Command(DataCommand):
             f"{name}: {report[name]}" for name in ("conversations", "messages", "attachments", "memories")
         )
         self.stdout.write(f"Read as {report['format']}. New {counts}")
+        if report["learnt"]:
+            self.stdout.write(f"Memories learnt: {report['learnt']}")
         for label, section in (("Skipped", "skipped"), ("Note", "notices")):
             for entry in report[section]:
                 self.stdout.write(f"{label}: {entry['detail']} ({entry['count']})")
+        # The file is at hand, so no copy need wait for an answer.
+        importing.stop_waiting(job)
         if report["error"]:
             raise CommandError(report["error"])
 

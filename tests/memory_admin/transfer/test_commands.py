@@ -13,6 +13,7 @@ def test_the_commands_move_a_history_in_and_out(organization, tmp_path, capsys):
     call_command("import", history, "--org=acme", "--user=ana", "--companion=lena")
     assert capsys.readouterr().out.splitlines() == [
         "Read as chatgpt. New conversations: 1, messages: 1, attachments: 0, memories: 0",
+        "Memories learnt: 1",
         "Skipped: No text (1)",
     ]
     call_command("export", "--org=acme", "--user=ana", f"--output={export}")

@@ -1,12 +1,18 @@
+import errno
 import os
+import time
+import uuid
+from contextlib import suppress
+from unittest.mock import Mock
 
 import pytest
 
 from companions.accounts.locking import Stale
 from companions.accounts.models import Person
 from companions.conversations.readers import archive
+from companions.errors import Invalid
 from memory_admin.queue import spool
-from memory_admin.transfer import importing, reading
+from memory_admin.transfer import importing, reading, uploads
 from memory_admin.transfer.models import Import
 from memory_admin.work.pipeline import work_once
 from tests.export_samples import START, as_json, as_lines, chatgpt, imported, upload, zipped
@@ -30,7 +36,7 @@ def test_an_export_becomes_lines_with_their_own_times_and_memories(me, spooled, 
         report = imported(me, zipped({"conversations.json": as_json([MOVE])}))
     assert (report["state"], report["conversations"], report["messages"]) == ("done", 1, 4)
     assert me.person.messages.earliest("at").at.timestamp() == START + 1
-    assert me.texts() == ["I live in Tromsø"]
+    assert (me.texts(), report["learnt"], report["memories"]) == (["I live in Tromsø"], 1, 0)
     assert not spooled()
     assert Import.objects.get().options == {}
 
@@ -59,7 +65,8 @@ def test_the_same_file_under_another_companion_fakes_no_consensus(me):
 
 def test_new_lines_for_a_psychologist_do_not_join_a_companions_conversation(me):
     imported(me, as_json([chatgpt("c", "Hello")]))
-    imported(me, as_json([chatgpt("c", "Hello", "Hi", "I am allergic to walnuts.")]), companion="doc")
+    report = imported(me, as_json([chatgpt("c", "Hello", "Hi", "I am allergic to walnuts.")]), companion="doc")
+    assert report["notices"] == {"psychologist": 2}
     assert me.person.messages.get(text="Hi").conversation.cast.get().slug == "doc"
     assert me.texts() == []
 
@@ -112,8 +119,9 @@ def test_mem0_records_filed_under_an_agent_are_its_own(me):
         (COUNTING, {"companion": None}, "companion"),
         (COUNTING, {"date_order": "any"}, "date_order"),
         (mem0("Likes tea"), {"companion": "doc"}, "companion"),
+        (b"Likes tea", {"companion": "doc", "format": "memories"}, "companion"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_refused_file_leaves_nothing_not_even_a_new_person(organization, spooled, content, query, field):
     response = upload(Someone(Person(organization=organization, user_id="new")), content, wait=False, **query)
@@ -129,8 +137,46 @@ def test_an_oversized_file_is_a_413(me, monkeypatch, spooled):
 
 
 def test_only_so_many_imports_wait_at_once(me):
-    statuses = [upload(me, COUNTING, wait=False).status_code for _ in range(importing.MAX_RUNNING + 1)]
-    assert statuses == [202] * importing.MAX_RUNNING + [422]
+    statuses = [upload(me, COUNTING, wait=False).status_code for _ in range(uploads.MAX_UNDER_WAY + 1)]
+    assert statuses == [202] * uploads.MAX_UNDER_WAY + [422]
+
+
+def test_uploads_that_start_at_once_are_refused_before_their_bytes_are_read(me, spooled):
+    begun = []
+
+    def body():
+        """While it arrives, the next upload starts."""
+        begun.append(1)
+        yield COUNTING[:10]
+        with suppress(Invalid):
+            start()
+        yield COUNTING[10:]
+
+    def start():
+        lena = uploads.named_companion(me.person, "lena")
+        uploads.start(me.person, body(), companion=lena, choices=uploads.Choices())
+
+    start()
+    assert len(begun) == len(spooled()) == Import.objects.count() == uploads.MAX_UNDER_WAY
+
+
+def test_an_upload_that_a_killed_server_left_holds_its_place_only_for_a_while(me, spooled):
+    for _ in range(uploads.MAX_UNDER_WAY):
+        spool.write(spool.path_of(me.pk, uuid.uuid4()), [b"half"])
+    assert upload(me, COUNTING, wait=False).status_code == 422
+    os.utime(spooled()[0], (0, time.time() - spool.STALLED_SECONDS))
+    assert upload(me, COUNTING, wait=False).status_code == 202
+
+
+def test_a_full_disk_holds_an_import_up_and_does_not_end_it(me, monkeypatch):
+    imported(me, COUNTING, wait=False)
+    with monkeypatch.context() as full:
+        full.setattr(importing, "store_read_lines", Mock(side_effect=OSError(errno.ENOSPC, "full")))
+        for _ in range(importing.MAX_ATTEMPTS + 1):
+            with pytest.raises(OSError, match="full"):
+                importing.advance(me.person)
+    settle()
+    assert len(texts(me)) == 7
 
 
 def test_a_cut_off_file_says_what_was_kept_and_the_whole_one_adds_the_rest(me):

@@ -15,6 +15,6 @@ def test_a_report_names_the_speakers_for_a_day(me):
     upload(me, "speaker,text\nZelda,Hi\nYorick,Hello\n")
     importing.tidy()
     assert b"Zelda, Yorick" in exported(me)
-    me.person.imports.update(ended_at=timezone.now() - importing.NAMES_KEPT)
+    me.person.imports.update(ended_at=timezone.now() - importing.KEPT_FOR_ANSWER)
     importing.tidy()
     assert b"Zelda" not in exported(me) and b"The speakers in the file" in exported(me)

@@ -8,6 +8,7 @@ from tests.export_samples import as_json, read, zipped
     "pasted",
     [
         "# Model Set Context\n\n1. [2025-04-20]. User rows.\n\n2. [2025-04-21]. User has a cat (Pip).\n",
+        "#\xa0Model\xa0Set\xa0Context\n1.\xa0[2025-04-20]. User\xa0rows.\n2. [2025-04-21]. User has a cat (Pip).",
         "1. [2025-04-20]. User rows.\r\n2. [2025-04-21]. User has a cat (Pip).",
         "Here they are:\n```\n[2025-04-20] - User rows.\n[2025-04-21] - User has a cat (Pip).\n```\n",
         "- **[20/04/2025]** User rows.\n- **[April 21, 2025]** User has a cat (Pip).\n",
@@ -39,8 +40,12 @@ def test_claudes_memory_becomes_sentences_that_stand_on_their_own():
         {"path": "/people/old-tom.md", "content": "# Tom\n- [stated] Is a baker", "updated_at": "2025-04-20"},
     ]
     memory = {"conversations_memory": prose, "memory_files": files, "project_memories": {"p": "Uses Rust."}}
-    export = {"conversations.json": "[]", "memories.json": as_json([memory]), "projects.json": "[{}]"}
-    result = read(zipped(export), own_names=("Kit Moss",))
+    export = {
+        "conversations.json": "[]",
+        "memories.json": as_json([memory]),
+        "users.json": '[{"full_name": "Kit Moss"}]',
+    }
+    result = read(zipped(export))
     assert result.texts == [
         "Mends clocks.",
         "Trained under Dr. Oda.",
