@@ -28,7 +28,8 @@ OPERATIONS = {
         delete_conversation list_topics put_topic add_memory delete_all_memories correct_memory mark_still_true
         post_pass put_person delete_person get_progress list_keys create_key revoke_key get_companion put_own_companion
         delete_own_companion export_person create_import list_imports get_import cancel_import
-        list_access_to_person put_private put_expiry list_requests withdraw_request put_fiction""",
+        list_access_to_person put_private put_expiry list_requests withdraw_request put_fiction
+        answer_import put_import_fiction undo_import""",
     ORGANIZATION: """list_trace list_people create_sign_in_link get_organization put_organization get_overview
         list_rollups put_membership list_invitations create_invitation withdraw_invitation put_retired list_failures
         retry_failures put_companion list_access_log download_access_log list_webhooks create_webhook put_webhook
@@ -83,6 +84,7 @@ def things(me, admin):
     me.say("lena", f"I live in {SECRET} near the old harbour.", day(0), "home", id="m1")
     declared = {"companion": "lena", "kind": "relation", "term": SECRET, "other": "ferry"}
     imported = me.call("POST", "/imports", '{"role": "user", "text": "Hello"}', companion="lena", wait=True)
+    me.send("POST", "/imports", "speaker,text\nKit,Hi\n", companion="lena", wait=True)
     # No worker runs here, so nothing is sent to either address.
     webhook = admin.organization.webhooks.create(url="https://receiver.invalid/", events=["person.deleted"])
     return {
@@ -100,6 +102,7 @@ def things(me, admin):
         "declaration": me.call("POST", "/associations/declarations", declared)["id"],
         "invitation": issue_link(Link.Purpose.INVITATION, organization=admin.organization)[0].pk,
         "job": imported["id"],
+        "job_with_question": me.call("GET", "/imports")["items"][0]["id"],
         "slug": "mine",
         "q": "harbour",
         "text": "I love chess",
@@ -120,6 +123,7 @@ def requests_to_the_api(things):
     schema = api.get_openapi_schema()
     special = {
         "add_note": {"companion": "doc", "kind": "goal"},
+        "answer_import": {"job": things["job_with_question"]},
         "post_pass": {"kind": "deep"},
         "put_companion": {"slug": "lena", "kind": "companion"},
         "put_retired": {"slug": "lena"},
