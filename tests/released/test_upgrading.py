@@ -27,6 +27,13 @@ def server(tmp_path, encoder):
         yield running
 
 
+def as_released(now, then):
+    """Without the fields that were added since."""
+    if isinstance(then, dict) and isinstance(now, dict):
+        return {name: as_released(now[name], value) for name, value in then.items()}
+    return [as_released(*pair) for pair in zip(now, then, strict=True)] if isinstance(then, list) else now
+
+
 def test_an_old_database_opens_whole_takes_new_claims_and_can_be_read_again(server):
     api = server.api(server.run("createkey", "acme").split()[-1])
 
@@ -45,7 +52,8 @@ def test_an_old_database_opens_whole_takes_new_claims_and_can_be_read_again(serv
         api.post(f"{USER}/messages", json=body, params={"wait": True}).raise_for_status()
 
     say("Hello again", 20)
-    assert memories() == {one["id"]: one for one in STORED} and risen() == ["bebop"]
+    assert [as_released(memories()[one["id"]], one) for one in STORED] == STORED and len(memories()) == len(STORED)
+    assert risen() == ["bebop"]
 
     say("I'm a glazier", 21)
     say("I love figs", 22)

@@ -46,7 +46,7 @@ def test_notes_and_replaced_memories_are_labelled_and_a_replaced_one_can_be_stil
     me.call("POST", "/notes", NOTE)
     text = text_of(client.get(PAGE))
     assert "Note: Goal Agreed with Doc" in text
-    assert "Replaced by “I live in Porto.”" in text
+    assert "ago by “I live in Porto.”" in text
 
     client.post(step("still-true", me.memory("Lisbon")))
     assert "Lisbon" in me.told("marcus")

@@ -31,4 +31,4 @@ def test_erasure_reaches_each_model_as_the_inventory_says():
 
 def test_the_export_has_a_section_for_each_exported_model_and_no_other(me):
     sections = {entry.section for entry in INVENTORY.values() if entry.held is Held.EXPORTED}
-    assert json.loads(exported(me)).keys() == sections | {"format", "version", "exported_at"}
+    assert json.loads(exported(me)).keys() == sections | {"format", "version", "exported_at", "deletion_secrets"}

@@ -33,6 +33,12 @@ def life(me):
     me.say("doc", "I dread the quarterly reviews.", day(10), "therapy")
     me.call("POST", "/notes", {"companion": "doc", "kind": "goal", "text": "Walk after lunch", "consent": True})
     me.call("POST", "/memories", {"text": "I love marzipan."})
+    me.call("POST", "/memories", {"text": "I am on a juice fast.", "expires_at": day(900).isoformat()})
+    me.call("PUT", f"/memories/{me.memory('marzipan')['id']}/private", {"private": True})
+    me.talk("lena", "asked", ("user", "I speak Greek."), ("user", "Please forget that I speak Greek."), at=day(10))
+    me.say("lena", "I have my driving test on Friday.", day(10))
+    me.say("lena", "I am the queen of Port Sallow.", day(10), "tale")
+    me.call("PUT", "/conversations/tale/fiction", {"fiction": True})
     me.call("PUT", "", {"memory_enabled": False})
     me.say("lena", "I keep a ferret.", day(11))
     me.call("PUT", "", {"memory_enabled": True})
@@ -65,7 +71,7 @@ def essence(someone):
     export["profiles"] = [profile | {"facts": len(profile["facts"])} for profile in export["profiles"]]
     for fact in export["facts"]:
         fact["evidence"] = [(one["companion"], one["session"], one["at"]) for one in fact["evidence"]]
-    not_restored = ("exported_at", "imports", "keys", "access_log")
+    not_restored = ("exported_at", "imports", "keys", "access_log", "deletion_secrets")
     return {name: portable(rows) for name, rows in export.items() if name not in not_restored}
 
 

@@ -66,7 +66,8 @@ def test_a_deleted_memory_does_not_come_back_from_other_words(me, unread):
     me.say("lena", "I work as a baker", day(2))
     me.forget("baker")
     me.person.tombstones.all().delete()
-    assert me.person.messages.filter(text__contains="panadera", withheld=False)
+    # As an earlier release left it, which did not look for the word in other languages.
+    assert me.person.messages.filter(text__contains="panadera").update(withheld=False)
     assert again(me) == (0, 0, 0)
 
 
