@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connection, connections
 from django.db.models import Model, QuerySet
+from django.db.models.query import get_related_populators
 
 M = TypeVar("M", bound=Model)
 _Converters = list[tuple[int, Any, Callable[..., Any]]]
@@ -23,12 +24,13 @@ class _Compiled(NamedTuple):
     sql: str
     values: Sequence[Any]
     converters: _Converters
+    related: Sequence[Any]
 
 
 class Prepared:
     """Decorates a function from whole numbers to a queryset. Its SQL is built once, and a call returns its rows.
 
-    So the function may neither compute with its arguments nor branch on them, nor use `select_related` or `defer`.
+    So the function may neither compute with its arguments nor branch on them, nor use `defer`. It may use `str` on one.
     """
 
     def __init__(self, build: Callable[..., QuerySet[Any, Any]]) -> None:
@@ -40,12 +42,17 @@ class Prepared:
         found = _converted(rows(sql, *values), converters)
         if queryset.query.selected is not None:
             return [tuple(row) for row in found]
-        return _instances(queryset.model, found, list(queryset.query.annotation_select))
+        instances = _instances(queryset.model, found, list(queryset.query.annotation_select))
+        for related in self._compiled.related:
+            for instance, row in zip(instances, found, strict=True):
+                related.populate(row, instance)
+        return instances
 
     def sql(self, *numbers: int) -> tuple[str, list[Any]]:
-        given = dict(enumerate(numbers, _STAND_IN))
+        given: dict[Any, Any] = dict(enumerate(numbers, _STAND_IN))
         # A slice is written into the statement.
         sql = re.sub(r"(?<=LIMIT )\d+", lambda size: f"{given.get(int(size[0]), int(size[0])):d}", self._compiled.sql)
+        given |= {str(stand_in): str(number) for stand_in, number in given.items()}
         return sql, [given.get(value, value) for value in self._compiled.values]
 
     @cached_property
@@ -53,7 +60,9 @@ class Prepared:
         queryset = self._build(*range(_STAND_IN, _STAND_IN + self._build.__code__.co_argcount))
         compiler = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
         sql, values = compiler.as_sql()
-        return _Compiled(queryset, sql, values, _converters_for([column for column, _, _ in compiler.select]))
+        converters = _converters_for([column for column, _, _ in compiler.select])
+        related = get_related_populators(compiler.klass_info or {}, compiler.select, DEFAULT_DB_ALIAS)
+        return _Compiled(queryset, sql, values, converters, related)
 
 
 def select(model: type[M], where: str, *values: Any) -> list[M]:
@@ -154,5 +163,5 @@ def _instances(model: type[M], found: Sequence[list[Any]], annotations: Sequence
     names = [field.attname for field in model._meta.concrete_fields]
     instances = [model.from_db(DEFAULT_DB_ALIAS, names, row[: len(names)]) for row in found]
     for instance, row in zip(instances, found, strict=True):
-        vars(instance).update(zip(annotations, row[len(names) :], strict=True))
+        vars(instance).update(zip(annotations, row[len(names) :], strict=False))
     return instances

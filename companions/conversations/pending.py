@@ -17,10 +17,13 @@ def pending_lines(person: Person | int, stage: Stage) -> QuerySet[Message]:
 
 
 def first_pending(person: Person, stage: Stage, limit: int) -> list[Message]:
+    """Lines to learn from come with their session and conversation."""
     return _FIRST[stage](person.pk, limit)
 
 
 _FIRST = {
     "to_index": Prepared(lambda person, limit: pending_lines(person, "to_index")[:limit]),
-    "to_learn": Prepared(lambda person, limit: pending_lines(person, "to_learn")[:limit]),
+    "to_learn": Prepared(
+        lambda person, limit: pending_lines(person, "to_learn").select_related("session", "conversation")[:limit]
+    ),
 }

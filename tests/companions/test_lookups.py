@@ -29,6 +29,14 @@ def test_a_prepared_query_gives_what_the_orm_does_for_any_arguments(me, teammate
     assert [line.twice for line in doubled(me.pk)] == [2, 4, 6, 8]
 
 
+def test_a_prepared_query_brings_related_rows_and_takes_a_number_as_text(me, django_assert_num_queries):
+    me.say("lena", "Hello", conversation="7", wait=False)
+    named = Prepared(lambda name: Message.objects.filter(conversation__client_id=str(name)).select_related("session"))
+    expected = fields(Session.objects.all())
+    with django_assert_num_queries(2):
+        assert fields(line.session for line in named(7)) == expected and not named(8)
+
+
 def person_lines(person):
     return Message.objects.filter(person=person).order_by("number")
 
