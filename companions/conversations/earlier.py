@@ -2,10 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Any
+
+from django.db.models import QuerySet
 
 from companions.conversations.models import Message
 from companions.language.echo import without_context
 from companions.language.reader.passages import EARLIER_LINES, Turn
+from companions.lookups import Prepared
 
 # Lines are numbered by person, so those of other conversations can come between a line and its answer.
 INTERLEAVED = 2000
@@ -19,15 +23,19 @@ def turns_before(lines: Sequence[Message]) -> dict[int, tuple[Turn, ...]]:
         numbers[line.person_id, line.conversation_id].append(line.number)
     before: dict[int, tuple[Turn, ...]] = {}
     for (person, conversation), own in numbers.items():
-        near = Message.objects.filter(
-            person=person, conversation=conversation, number__range=(min(own) - INTERLEAVED, max(own))
-        )
-        rows = near.order_by("-number").values_list("pk", "text", "role", "kind", "withheld", "off_record")
+        most = max(own) - min(own) + 1 + EARLIER_LINES
+        rows = _latest(person, conversation, min(own) - INTERLEAVED, max(own), most)
         turns: tuple[Turn, ...] = ()
-        for pk, text, role, kind, withheld, off_record in reversed(rows[: max(own) - min(own) + 1 + EARLIER_LINES]):
+        for pk, text, role, kind, withheld, off_record in reversed(rows):
             before[pk] = turns
             if withheld or off_record or kind == Message.Kind.DOCUMENT:
                 turns = ()
             else:
                 turns = (*turns, Turn(without_context(text)[-_TAIL:], role == Message.Role.USER))[-EARLIER_LINES:]
     return before
+
+
+@Prepared
+def _latest(person: int, conversation: int, first: int, last: int, most: int) -> QuerySet[Any, Any]:
+    near = Message.objects.filter(person=person, conversation=conversation, number__range=(first, last))
+    return near.order_by("-number").values_list("pk", "text", "role", "kind", "withheld", "off_record")[:most]

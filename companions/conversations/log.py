@@ -18,7 +18,7 @@ from companions.conversations.models import Companion, Conversation, Message
 from companions.conversations.off_record import OffRecordWords
 from companions.conversations.sessions import assign_sessions
 from companions.errors import Invalid, NotFound
-from companions.lookups import select_one
+from companions.lookups import select_one, update
 
 MAX_TEXT = 200_000
 MAX_LINES = 1_000
@@ -115,8 +115,9 @@ def store_lines(
         "fiction": thread.fiction or fiction,
         "has_off_record": thread.has_off_record or off_record,
     }
-    if changes := {name: value for name, value in now_is.items() if value != getattr(thread, name)}:
-        Conversation.objects.filter(pk=thread.pk).update(**changes)
+    if any(value != getattr(thread, name) for name, value in now_is.items()):
+        changes = ", ".join(f"{name} = %s" for name in now_is)
+        update(Conversation, f"{changes} WHERE id = %s", *now_is.values(), thread.pk)
     sessions = assign_sessions(
         thread, [(at, line.session or "") for at, line in zip(times, fresh.values(), strict=True)]
     )
@@ -178,7 +179,7 @@ def _without_deleted_copies(person: Person, conversation: str, fresh: dict[str, 
 
 def _copies_withheld(thread: Conversation, fresh: dict[str, Line]) -> dict[str, Line]:
     """With the time and the words of a withheld line, a line is that one sent again, whatever its id."""
-    times = {line.at for line in fresh.values() if line.at}
+    times = {line.at for line in fresh.values() if line.at and line.at <= thread.last_at}
     known = set(thread.messages.filter(withheld=True, at__in=times).values_list("at", "text")) if times else set()
     return {key: replace(line, withheld=True) if (line.at, line.text) in known else line for key, line in fresh.items()}
 

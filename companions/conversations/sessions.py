@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from django.db.models import Q
-
 from companions.conversations.models import Conversation, Session
+from companions.lookups import placeholders, select, update
 
 GAP = timedelta(minutes=30)
 
@@ -13,12 +12,9 @@ GAP = timedelta(minutes=30)
 def assign_sessions(conversation: Conversation, lines: Sequence[tuple[datetime, str]]) -> list[Session]:
     """The saved session of each (time, client's session id or ""). Under the person's lock."""
     times = [at for at, _ in lines]
-    known = list(
-        conversation.sessions.filter(
-            Q(ended_at__gte=min(times) - GAP, started_at__lte=max(times) + GAP)
-            | Q(client_id__in={label for _, label in lines if label})
-        ).order_by("pk")
-    )
+    labels = {label for _, label in lines if label}
+    near = f"conversation_id = %s AND (ended_at >= %s AND started_at <= %s OR client_id IN {placeholders(labels)})"
+    known = select(Session, f"{near} ORDER BY id", conversation.pk, min(times) - GAP, max(times) + GAP, *labels)
     assigned: dict[int, Session] = {}
     # In time order, or a shuffled batch could split one sitting in two.
     for position in sorted(range(len(lines)), key=times.__getitem__):
@@ -36,7 +32,8 @@ def assign_sessions(conversation: Conversation, lines: Sequence[tuple[datetime, 
     for session in touched:
         if session.pk:
             session.to_digest = True
-            session.save(update_fields=["started_at", "ended_at", "to_digest"])
+            span = "started_at = %s, ended_at = %s, to_digest = TRUE WHERE id = %s"
+            update(Session, span, session.started_at, session.ended_at, session.pk)
     new = [session for session in touched if not session.pk]
     _join_sittings_elsewhere(conversation, [session for session in new if session.client_id])
     Session.objects.bulk_create(new)

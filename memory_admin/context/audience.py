@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -12,10 +11,16 @@ from collective.profiles import Agreed, agreed_about
 from companions.accounts.models import Person
 from companions.accounts.validation import check_id, check_time
 from companions.conversations.cast import cast_key, find_cast
-from companions.conversations.models import Companion
+from companions.conversations.models import Companion, Conversation
 from companions.conversations.scope import Scope
 from companions.errors import Invalid, NotFound
+from companions.lookups import rows
 from companions.memories.notebook import Entry, notebook_of
+
+_CONVERSATIONS = (
+    f"SELECT id, client_id, cast_key FROM {Conversation._meta.db_table} "
+    "WHERE person_id = %s AND (cast_key = %s OR client_id = %s)"
+)
 
 
 @dataclass(frozen=True)
@@ -75,12 +80,10 @@ def _place(
 ) -> tuple[int | None, Sequence[Companion], frozenset[int]]:
     """The conversation if it exists, its cast, and the companion's one-to-one conversations."""
     alone = cast_key([companion])
-    wanted = Q(cast_key=alone)
-    if conversation is not None:
-        wanted |= Q(client_id=check_id("conversation", conversation))
-    rows = list(person.conversations.filter(wanted).values_list("pk", "client_id", "cast_key"))
-    own = frozenset(pk for pk, _id, key in rows if key == alone)
-    for pk, client_id, key in rows:
+    named = None if conversation is None else check_id("conversation", conversation)
+    found = rows(_CONVERSATIONS, person.pk, alone, named)
+    own = frozenset(pk for pk, _id, key in found if key == alone)
+    for pk, client_id, key in found:
         if client_id == conversation:
             if str(companion.pk) not in key.split(","):
                 raise NotFound(_("No such conversation."))

@@ -1,17 +1,16 @@
 """A worker's step: from the person's lines to their memories."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 from django.conf import settings
-from django.db.models import QuerySet
 
 from companions.accounts.locking import Stale, unchanged
 from companions.accounts.models import Person
 from companions.conversations.earlier import turns_before
 from companions.conversations.models import Message, Session
-from companions.conversations.pending import pending_lines
+from companions.conversations.pending import first_pending
 from companions.language.echo import without_context
 from companions.language.encoder import get_encoder
 from companions.language.facts import Fact, Verdict, judge, telltales
@@ -46,13 +45,13 @@ class Learner:
         self._asking_until = 0.0
         self._stories: set[int] = set()
 
-    def batch(self, lines: QuerySet[Message], limit: int | None = None) -> list[Message]:
+    def batch(self, first: Callable[[int], Iterable[Message]], limit: int | None = None) -> list[Message]:
         """The first few. With a model, that is one call's worth, so that other steps and people get their turn."""
         by_model = llm_extraction.MESSAGES, llm_extraction.CHARACTERS
         most, characters = by_model if self._model else (BATCH, BATCH_CHARACTERS)
         taken: list[Message] = []
         size = 0
-        for line in lines.select_related("session", "conversation")[: limit or most]:
+        for line in first(limit or most):
             if taken and (size + len(line.text) > characters or line.imported != taken[0].imported):
                 break
             taken.append(line)
@@ -106,7 +105,7 @@ class Learner:
 def learn(person: Person, limit: int | None = None) -> bool:
     """Waits while the switch is off: lines from before are learnt once it is on again."""
     learner = Learner(person)
-    lines = learner.batch(pending_lines(person, "to_learn"), limit) if person.memory_enabled else []
+    lines = learner.batch(partial(first_pending, person, "to_learn"), limit) if person.memory_enabled else []
     if not lines:
         return False
     plain: list[tuple[Message, list[Statement]]] = []

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from django.conf import settings
 from django.db.models import Exists, Min, OuterRef, Q, QuerySet
@@ -101,10 +102,14 @@ def _lines_to_read(person: Person) -> QuerySet[Message]:
     return lines.filter(number__gte=oldest) if deleted_before else lines
 
 
+def _lines_after(lines: QuerySet[Message], number: int, most: int) -> QuerySet[Message]:
+    return lines.filter(number__gt=number).select_related("session", "conversation")[:most]
+
+
 def _statements(learner: Learner, line_ids: Sequence[int]) -> Iterator[Statement]:
     for some in in_batches(line_ids):
         lines, after = Message.objects.filter(pk__in=some).order_by("number"), 0
-        while batch := learner.batch(lines.filter(number__gt=after)):
+        while batch := learner.batch(partial(_lines_after, lines, after)):
             for line, reading in zip(batch, learner.read(batch), strict=True):
                 if not (learner.is_story(line, reading) or any(map(reading.asks, NOT_LEARNT))):
                     yield from learner.statements(line, reading)
