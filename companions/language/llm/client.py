@@ -5,11 +5,14 @@ import os
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
+from urllib.parse import parse_qsl, urlsplit
 
 if TYPE_CHECKING:
     from openai import AsyncOpenAI, OpenAI
 
 CONNECT_SECONDS = 5
+# Azure takes its keys in a header of its own.
+AZURE_HOSTS = (".azure.com", ".azure.us", ".azure.cn", ".azure-api.net")
 
 
 @dataclass(frozen=True)
@@ -59,11 +62,15 @@ def _options(endpoint: Endpoint) -> dict[str, Any]:
     ambient = [line.partition(":")[0].strip() for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").split("\n")]
     unwanted = [name for name in ambient if name and name.lower() != "authorization"]
     headers = dict.fromkeys(["OpenAI-Organization", "OpenAI-Project", *unwanted], Omit())
+    url = urlsplit(endpoint.base_url)
+    query = dict(parse_qsl(url.query, keep_blank_values=True))
+    is_azure = "api-version" in query or (url.hostname or "").endswith(AZURE_HOSTS)
     return {
-        "base_url": endpoint.base_url,
+        "base_url": url._replace(query="").geturl(),
+        "default_query": query,
         "api_key": key,
         "admin_api_key": "",
-        "default_headers": {**headers, "Authorization": f"Bearer {key}"},
+        "default_headers": {**headers, "Authorization": f"Bearer {key}", **({"api-key": key} if is_azure else {})},
         "timeout": Timeout(endpoint.timeout, connect=min(CONNECT_SECONDS, endpoint.timeout)),
         "max_retries": 0,
     }

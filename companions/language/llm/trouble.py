@@ -2,25 +2,28 @@
 
 import json
 import math
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
-from typing import Literal
+from typing import Any, Literal
 
-Kind = Literal["unreachable", "timeout", "busy", "failing", "denied", "refused", "cut_off", "unreadable"]
+Kind = Literal["unreachable", "timeout", "busy", "failing", "denied", "unpaid", "refused", "cut_off", "unreadable"]
 DESCRIPTIONS: dict[Kind, str] = {
     "unreachable": "the server could not be reached",
     "timeout": "no answer in time",
     "busy": "rate limited",
     "failing": "server error",
     "denied": "check LLM_BASE_URL, LLM_MODEL and LLM_API_KEY",
+    "unpaid": "the account is out of credit",
     "refused": "the request was refused",
     "cut_off": "the answer was cut off",
     "unreadable": "the answer could not be used",
 }
 # Parts of a request that some servers do not take.
 PARAMETERS = ("max_tokens", "temperature", "response_format", "json_schema")
+_MODERATION = re.compile(r"moderat|flagged|content.?(filter|policy)|guardrail|safety", re.IGNORECASE)
 
 
 class Trouble(Exception):
@@ -37,10 +40,7 @@ def as_trouble() -> Iterator[None]:
     try:
         yield
     except openai.APIStatusError as error:
-        complaint = json.dumps(error.body, default=str)
-        about = next((name for name in PARAMETERS if name in complaint), "")
-        wait = _seconds(error.response.headers.get("retry-after", ""))
-        raise Trouble(_kind_of(error.status_code), status=error.status_code, retry_after=wait, about=about) from None
+        raise _trouble(error.status_code, error.body, error.response.headers.get("retry-after", "")) from None
     except Trouble:
         raise
     except Exception as error:
@@ -50,13 +50,44 @@ def as_trouble() -> Iterator[None]:
             raise Trouble("timeout") from None
         if "Connection" in names or "TransportError" in names:
             raise Trouble("unreachable") from None
-        raise Trouble("failing" if isinstance(error, openai.APIError) else "unreadable") from None
+        if isinstance(error, openai.APIError):
+            raise _trouble(status_of(error.body), error.body) from None
+        raise Trouble("unreadable") from None
 
 
-def _kind_of(status: int) -> Kind:
-    if status == 429:
-        return "busy"
-    if status in (401, 402, 403, 404, 405):
+def error_in(answer: dict[str, Any]) -> Any:
+    """OpenRouter answers 200 before it has a model's reply, so an error may stand where that should."""
+    choices = answer.get("choices")
+    first = choices[0] if choices and isinstance(choices, list) and isinstance(choices[0], dict) else {}
+    return answer.get("error") or first.get("error")
+
+
+def status_of(error: Any) -> int:
+    """For an error that came inside an answer."""
+    code = str(error.get("code")) if isinstance(error, dict) else ""
+    return int(code) if re.fullmatch(r"[45]\d\d", code) else 502
+
+
+def is_about_the_key(status: int, error: Any) -> bool:
+    """A 403 is also how moderation refuses one request."""
+    return status == 401 or (status == 403 and not _MODERATION.search(json.dumps(error, default=str)))
+
+
+def check_answer(answer: dict[str, Any]) -> None:
+    if error := error_in(answer):
+        raise _trouble(status_of(error), error)
+
+
+def _trouble(status: int, error: Any, retry_after: str = "") -> Trouble:
+    complaint = json.dumps(error, default=str)
+    about = next((name for name in PARAMETERS if name in complaint), "")
+    return Trouble(_kind_of(status, error), status=status, retry_after=_seconds(retry_after), about=about)
+
+
+def _kind_of(status: int, error: Any) -> Kind:
+    if status in (402, 429):
+        return "busy" if status == 429 else "unpaid"
+    if status in (404, 405) or is_about_the_key(status, error):
         return "denied"
     return "failing" if status >= 500 or status in (408, 409) else "refused"
 

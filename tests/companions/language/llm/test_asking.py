@@ -102,3 +102,27 @@ def test_what_a_server_rejects_is_left_out_from_then_on(model, llm, troubles, re
     learnt = len(llm.calls)
     assert ask(model) == THINGS["things"]
     assert (len(llm.calls), troubles) == (learnt + 1, [])
+
+
+@pytest.mark.parametrize(
+    ("status", "error", "kind", "rests"),
+    [
+        (200, {"code": 429, "message": "Rate limited upstream"}, "busy", True),
+        (200, {"code": "server_error", "message": "Provider failed"}, "failing", True),
+        (402, {"code": 402, "message": "Insufficient credits"}, "unpaid", True),
+        (403, {"code": 403, "message": "Your input was flagged", "metadata": {"reasons": ["x"]}}, "refused", False),
+        (403, {"code": 403, "message": "Key disabled"}, "denied", True),
+    ],
+)
+def test_an_error_is_known_for_what_it_is_wherever_the_server_puts_it(model, llm, status, error, kind, rests):
+    llm.otherwise = Reply(status=status, raw=json.dumps({"error": error}).encode())
+    with pytest.raises(Trouble) as raised:
+        ask(model)
+    assert (raised.value.kind, model.resting) == (kind, rests)
+
+
+def test_an_answer_in_thinking_and_text_parts_is_read(model, llm):
+    thinking = {"type": "thinking", "thinking": [{"type": "text", "text": '{"things": []}'}]}
+    message = {"content": [thinking, {"type": "text", "text": json.dumps(THINGS)}]}
+    llm.queue(Reply(raw=json.dumps({"choices": [{"message": message, "finish_reason": "stop"}]}).encode()))
+    assert ask(model) == THINGS["things"]

@@ -4,7 +4,8 @@ import sys
 
 import pytest
 
-from companions.language.llm import Endpoint, async_client, configured, sync_client
+from companions.language.llm import Endpoint, Trouble, async_client, configured, sync_client
+from companions.language.llm.replies import streamed_reply
 from tests.scripted_llm import Reply
 
 HELLO = {"model": "scripted", "messages": [{"role": "user", "content": "Hello"}]}
@@ -45,3 +46,21 @@ def test_closing_a_stream_hangs_up_on_the_server(llm, settings):
 def test_the_sdk_is_not_imported_until_it_is_used():
     check = "import sys, companions.language.llm; sys.exit('openai' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0
+
+
+def test_azure_gets_its_query_after_the_path_and_its_key_in_its_own_header(llm):
+    for query in ("?api-version=2024-10-21", ""):
+        sync_client(Endpoint(f"{llm.url}/deployments/d{query}", "d", "ours")).chat.completions.create(**HELLO)
+    azure, other = llm.calls
+    assert azure.path == "/v1/deployments/d/chat/completions?api-version=2024-10-21"
+    assert azure.headers["api-key"] == "ours" and "api-key" not in other.headers
+
+
+@pytest.mark.parametrize(("kind", "form"), [("application/json", "{}"), ("text/event-stream", "data: {}\n\n")])
+def test_a_rate_limit_inside_a_streamed_answer_is_told_as_one(llm, settings, kind, form):
+    async def read():
+        return [piece async for piece in streamed_reply(configured(settings), HELLO["messages"])]
+
+    llm.queue(Reply(raw=form.format('{"error": {"code": 429}}').encode(), headers={"Content-Type": kind}))
+    with pytest.raises(Trouble, match="rate limited"):
+        asyncio.run(read())
