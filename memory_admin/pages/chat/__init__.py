@@ -10,6 +10,7 @@ urlpatterns = [
     path("chat/answer/", views.answer, name="chat-answer"),
     path("chat/stream/", streaming.stream, name="chat-stream"),
     path("chat/open/", views.write_first, name="chat-open"),
+    path("chat/story/", views.set_story, name="chat-story"),
     path("chat/delete/", views.delete_line, name="chat-delete"),
     path("chat/remembered/", views.remembered, name="chat-remembered"),
     path("chat/note/", notes.keep_note, name="chat-note"),

@@ -54,7 +54,7 @@ def thread_page(
         "about": description_of(thread.cast[0]) if thread.psychologist else "",
         "shown": show(thread, page.items[::-1]),
         "earlier": page.next,
-        "owing": turns.owing(thread, said),
+        "yet_to_answer": turns.yet_to_answer(thread, said),
         "line_id": uuid.uuid4().hex,
         "longest": {"line": MAX_TEXT, "note": MAX_MEMORY},
     }

@@ -32,7 +32,7 @@ def stream(request: PersonRequest) -> StreamingHttpResponse:
     if endpoint is None:
         raise Unavailable(_("No language model is connected."))
     said = turns.last_said(thread)
-    events = _events(endpoint, thread, said, turns.owing(thread, said), translation.get_language())
+    events = _events(endpoint, thread, said, turns.yet_to_answer(thread, said), translation.get_language())
     return StreamingHttpResponse(events, content_type="application/x-ndjson", headers={"X-Accel-Buffering": "no"})
 
 

@@ -1,4 +1,4 @@
-"""Who owes a reply, what the model is sent for it, and how the reply is kept."""
+"""Who has yet to answer, what the model is sent for it, and how the reply is kept."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,10 +11,10 @@ from companions.accounts.locking import locked
 from companions.conversations.log import Line
 from companions.conversations.models import Companion, Message
 from companions.conversations.psychologists import instructions_for
+from companions.conversations.scope import SENT_AS_HISTORY
 from companions.language.echo import without_context
 from companions.language.llm import Trouble
 from companions.language.sentences import shorten
-from memory_admin.actions.messages import receive
 from memory_admin.context import build_context
 from memory_admin.pages.chat.thread import Thread
 
@@ -39,7 +39,7 @@ def last_said(thread: Thread) -> Message | None:
     return own.order_by("-number").first()
 
 
-def owing(thread: Thread, said: Message | None) -> list[Companion]:
+def yet_to_answer(thread: Thread, said: Message | None) -> list[Companion]:
     """Those who have not spoken since the person said that."""
     if said is None or said.withheld or thread.retired:
         return []
@@ -49,7 +49,7 @@ def owing(thread: Thread, said: Message | None) -> list[Companion]:
 
 def history(thread: Thread) -> list[Message]:
     """The latest lines that may be sent, oldest first. The last one goes whole, however long."""
-    sendable = thread.lines.filter(withheld=False).exclude(kind=Message.Kind.DOCUMENT)
+    sendable = thread.lines.filter(SENT_AS_HISTORY).exclude(kind=Message.Kind.DOCUMENT)
     lines: list[Message] = []
     room, heard_person = HISTORY_CHARACTERS, False
     for line in sendable.order_by("-at", "-number")[:HISTORY_LINES]:
@@ -100,11 +100,11 @@ def end_turn(thread: Thread, turn: Turn, text: str) -> None:
     reply = Line(Message.Role.COMPANION, text, companion=turn.companion.slug, off_record=turn.off_record)
     with locked(thread.person):
         if thread.lines.filter(pk=turn.answers.pk).exists():
-            receive(thread.person, conversation=thread.id, cast=thread.cast, lines=[reply], received_at=turn.started_at)
+            thread.add(reply, received_at=turn.started_at)
 
 
 def _still_there(thread: Thread, said: Message) -> bool:
-    return thread.lines.filter(pk=said.pk, withheld=False).exists()
+    return thread.lines.filter(SENT_AS_HISTORY, pk=said.pk).exists()
 
 
 def explain(companion: Companion, trouble: Trouble) -> str:
@@ -113,7 +113,8 @@ def explain(companion: Companion, trouble: Trouble) -> str:
         "timeout": _("The model took too long."),
         "busy": _("The model is busy."),
         "denied": _("The model's server does not accept this address, model name or key."),
-        "refused": _("The model refused the request, which may be too long for it."),
+        "unpaid": _("The account with the model's provider is out of credit."),
+        "refused": _("The model refused the request, which may be too long for it or against its provider's rules."),
     }
     cause = causes.get(trouble.kind, _("The model failed."))
     return _("%(name)s could not answer. %(cause)s Your message is kept.") % {"name": companion.name, "cause": cause}

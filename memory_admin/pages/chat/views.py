@@ -1,6 +1,7 @@
 """The page and its forms. With HTMX an action answers with the part that changed, and otherwise redirects."""
 
 import uuid
+from dataclasses import replace
 from typing import Any
 
 from django.conf import settings
@@ -21,7 +22,7 @@ from companions.conversations.psychologists import description_of
 from companions.errors import Invalid, NotFound
 from companions.language.llm import Trouble, configured
 from companions.language.llm.replies import whole_reply
-from memory_admin.actions.messages import receive
+from memory_admin.actions.stories import mark_story
 from memory_admin.context import write_opener
 from memory_admin.erasure import delete_messages
 from memory_admin.pages.chat import turns
@@ -36,14 +37,23 @@ from memory_admin.queue.llm import release_connection, report
 def chat(request: PersonRequest) -> HttpResponse:
     if "c" in request.GET:
         part = "pages/chat/notes.html" if request.htmx.target == "notes" else "pages/chat/log.html"
-        return thread_page(request, find_thread(request.user, request.GET), part=part)
-    error = ""
+        try:
+            return thread_page(request, find_thread(request.user, request.GET), part=part)
+        except NotFound as missing:
+            if request.htmx:
+                raise
+            return _start_page(request, str(missing), status=404)
     if "with" in request.GET or "group" in request.GET:
         try:
             return redirect(Thread(request.user, uuid.uuid4().hex, _chosen_cast(request), None).url)
         except Invalid as invalid:
-            error = invalid.message
-    return render(request, "pages/chat/start.html", {"error": error, **_choices(request.user), **frame_of(request)})
+            return _start_page(request, invalid.message)
+    return _start_page(request)
+
+
+def _start_page(request: PersonRequest, error: str = "", *, status: int = 200) -> HttpResponse:
+    context = {"error": error, **_choices(request.user), **frame_of(request)}
+    return render(request, "pages/chat/start.html", context, status=status)
 
 
 def _chosen_cast(request: PersonRequest) -> list[Companion]:
@@ -76,7 +86,7 @@ def send(request: PersonRequest) -> HttpResponse:
         raise Invalid("text", _("This must not be empty."))
     # A form that Back brought up again may hold new words under its old id.
     line_id = uuid.uuid5(uuid.NAMESPACE_OID, f"{request.POST.get('id') or uuid.uuid4()} {text!a}").hex
-    receive(request.user, conversation=thread.id, cast=thread.cast, lines=[Line(Message.Role.USER, text, id=line_id)])
+    thread.add(Line(Message.Role.USER, text, id=line_id))
     if not request.htmx:
         _answer_unstreamed(request)
     return _changed(request)
@@ -93,7 +103,7 @@ def _answer_unstreamed(request: PersonRequest) -> None:
     thread, endpoint = find_thread(request.user, request.GET), configured(settings)
     if endpoint is None or (said := turns.last_said(thread)) is None:
         return
-    for companion in turns.owing(thread, said):
+    for companion in turns.yet_to_answer(thread, said):
         if (turn := turns.begin_turn(thread, companion, said)) is None:
             return
         release_connection()
@@ -116,8 +126,18 @@ def write_first(request: PersonRequest) -> HttpResponse:
         raise NotFound(_("No such companion."))
     if not thread.lines.exists():
         line = Line(Message.Role.COMPANION, write_opener(thread.audience(companion)), companion=companion.slug)
-        receive(request.user, conversation=thread.id, cast=thread.cast, lines=[line], received_at=started_at)
+        thread.add(line, received_at=started_at)
     return _changed(request)
+
+
+@require_POST
+@signed_in
+def set_story(request: PersonRequest) -> HttpResponse:
+    thread, story = find_thread(request.user, request.GET), request.POST.get("story") == "1"
+    if thread.stored is None:
+        return redirect(replace(thread, begins_as_story=story).url)
+    mark_story(request.user, thread.stored, story)
+    return redirect(thread.url)
 
 
 @require_POST

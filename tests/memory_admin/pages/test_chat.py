@@ -314,3 +314,26 @@ def test_only_a_psychologist_keeps_notes_and_only_with_memory_on(chat, owner, me
     me.call("PUT", "", {"memory_enabled": False})
     assert "switched off" in html_of(Chat(owner, "doc").post("note", **note))
     assert not me.memories()
+
+
+def test_a_chat_marked_as_a_story_teaches_nothing_until_it_is_unmarked(chat, me):
+    chat.query["story"] = "1"
+    assert chat.post("story", story="1").url.endswith("story=1") and "This chat is a story" in chat.page()
+    chat.post("send", text=JOB)
+    settle()
+    assert me.texts() == []
+    chat.post("story", story="0")
+    settle()
+    assert me.texts() == [JOB.rstrip(".")] and "Mark as a story" in chat.page()
+    chat.post("story", story="1")
+    assert me.texts() == []
+
+
+def test_the_address_of_a_chat_with_a_deleted_companion_offers_the_others(owner, me):
+    me.call("PUT", "/companions/pip", {"name": "Pip"})
+    chat = Chat(owner, "pip")
+    chat.post("send", text="Hello")
+    me.call("DELETE", "/companions/pip")
+    page = chat.get()
+    assert page.status_code == chat.post("send", HTMX, text="Hello?").status_code == 404
+    assert b"no longer there" in page.content and b"?with=lena" in page.content
