@@ -13,7 +13,7 @@ GAP = 8
 class Known:
     id: int
     parent: int | None
-    words: str
+    digest: str
     # It is in the chat, or with the companion, that the request names.
     likely: int = 0
 
@@ -21,22 +21,22 @@ class Known:
 def align(history: Sequence[str], known: Iterable[Known]) -> dict[int, int]:
     """The known turn at each position that has one. From the end back, the longest run of parents wins."""
     by_id = {turn.id: turn for turn in known}
-    by_words = defaultdict(list)
+    by_digest = defaultdict(list)
     for turn in sorted(by_id.values(), key=lambda turn: (turn.likely, turn.id), reverse=True):
-        by_words[turn.words].append(turn)
+        by_digest[turn.digest].append(turn)
 
     matched: dict[int, int] = {}
     position = len(history) - 1
     while position >= 0:
-        runs = (_run(history, position, turn, by_id) for turn in by_words[history[position]][:TRIED])
+        runs = (_run(history, position, turn, by_id) for turn in by_digest[history[position]][:TRIED])
         best = max(runs, key=len, default={})
         matched |= best
         position = min(best, default=position) - 1
     # What a run stepped over, such as the second reply to one message.
-    for position, words in enumerate(history):
-        if position not in matched and by_words[words]:
+    for position, digest in enumerate(history):
+        if position not in matched and by_digest[digest]:
             before = matched.get(position - 1)
-            tried = by_words[words][:TRIED]
+            tried = by_digest[digest][:TRIED]
             matched[position] = next((turn for turn in tried if turn.parent == before), tried[0]).id
     return matched
 
@@ -46,7 +46,7 @@ def _run(history: Sequence[str], position: int, turn: Known, by_id: dict[int, Kn
     while turn.parent in by_id:
         turn = by_id[turn.parent]
         earlier = range(position - 1, max(position - 1 - GAP, -1), -1)
-        position = next((n for n in earlier if history[n] == turn.words), -1)
+        position = next((n for n in earlier if history[n] == turn.digest), -1)
         if position < 0:
             break
         run[position] = turn.id

@@ -1,15 +1,16 @@
-"""One call to the proxy, on the database's side: from the client's request to the LLM's, and then the reply."""
+"""One turn, on the database's side: from the client's request to the LLM's, and then the reply."""
 
 import json
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from companions.accounts.caching import drop_cached
 from companions.accounts.locking import locked
 from companions.accounts.models import Person
 from companions.accounts.validation import check_text
@@ -17,28 +18,39 @@ from companions.conversations.cast import open_companions, organization_companio
 from companions.conversations.log import MAX_TEXT
 from companions.conversations.models import Companion
 from companions.conversations.psychologists import instructions_for
+from companions.conversations.removed_words import removed_words_of
 from companions.errors import Invalid, NotFound
 from companions.language.characters import UNSTORABLE
 from companions.language.echo import without_context
 from memory_admin.actions.access import Caller
-from memory_admin.actions.chats import MAX_CHAT_ID
 from memory_admin.actions.turns import jobs
-from memory_admin.actions.turns.history import is_gone, read_history, unsendable
+from memory_admin.actions.turns.doubts import note_doubt
+from memory_admin.actions.turns.edits import apply_earlier_edits
+from memory_admin.actions.turns.history import History, is_gone, read_history
 from memory_admin.actions.turns.messages import (
     INSTRUCTING,
     ChatMessage,
-    spoken_in,
+    answer_in,
     with_system,
     without_our_block,
     without_turns,
 )
-from memory_admin.actions.turns.models import Turn
-from memory_admin.actions.turns.recording import Recorder
+from memory_admin.actions.turns.models import Doubt, Turn
+from memory_admin.actions.turns.reading import Chat, read_chat
+from memory_admin.actions.turns.recording import Placed, Recorder, record_reply
+from memory_admin.actions.turns.request import ChatRequest
+from memory_admin.actions.turns.screening import Screen
+from memory_admin.actions.turns.spoken import Spoken, spoken_in
+from memory_admin.actions.turns.stored_responses import find_response, history_until, store_response
+from memory_admin.actions.turns.tree import Tree
 from memory_admin.context import audience_for, build_context
 
-MAX_MESSAGES = 10_000
-USER_HEADER = "X-OpenWebUI-User-Id"
-CHAT_HEADERS = ("X-OpenWebUI-Chat-Id", "X-Conversation-Id")
+
+class UnknownModel(NotFound):
+    field = "model"
+
+    def __init__(self) -> None:
+        super().__init__(_("There is no such companion. /v1/models lists them."))
 
 
 @dataclass(frozen=True)
@@ -46,109 +58,91 @@ class Exchange:
     model: str
     # For the LLM, but for its model's name.
     body: dict[str, Any]
-    recorder: Recorder | None = None
+    # None for a front end's job.
+    tree: Tree | None = None
     asked: Turn | None = None
     # The request already holds part of the reply, or tool traffic.
     continues: bool = False
+    # What a stored response has to keep of the request.
+    carried: Sequence[ChatMessage] = field(default=(), repr=False)
 
-    def log_reply(self, text: str) -> None:
-        text = UNSTORABLE.sub("\ufffd", without_context(text))
-        if self.recorder and self.asked and text.strip():
-            # The person or the companion may have been deleted or retired meanwhile.
-            with suppress(NotFound, Invalid), locked(self.recorder.person):
-                if Companion.objects.filter(pk=self.recorder.companion.pk).exists():
-                    self.recorder.record_reply(self.asked, text, continues=self.continues)
+    def log_reply(self, text: str, tool_calls: Sequence[dict[str, Any]] = ()) -> None:
+        tree, text = self.tree, UNSTORABLE.sub("\ufffd", answer_in(without_context(text)))
+        asked = self.asked if text.strip() else None
+        if tree is None or not (asked or tree.request.store_as):
+            return
+        # The person or the companion may have been deleted or retired meanwhile.
+        with suppress(NotFound, Invalid), locked(tree.person):
+            if Companion.objects.filter(pk=tree.companion.pk).exists():
+                reply = record_reply(tree, asked, text, continues=self.continues) if asked else None
+                if tree.request.store_as:
+                    calling = {"role": "assistant", "content": None, "tool_calls": tool_calls} if tool_calls else None
+                    store_response(tree, self.asked, reply, self.carried, calling)
 
 
-def models_for(caller: Caller, headers: Mapping[str, str]) -> list[Companion]:
+def companions_for(caller: Caller, user_id: str) -> list[Companion]:
+    """Those that a client can name as its model."""
     person = caller.key.person
-    if person is None and headers.get(USER_HEADER):
+    if person is None and user_id:
         with suppress(NotFound):
-            person = caller.person(headers[USER_HEADER])
+            person = caller.person(user_id)
     if person is None:
         return list(organization_companions(caller.organization_id()).filter(retired=False).order_by("slug"))
     return [one for one in open_companions(person) if caller.bound in ("", one.slug)]
 
 
-def prepare(caller: Caller, headers: Mapping[str, str], body: dict[str, Any]) -> Exchange:
+def begin_exchange(caller: Caller, request: ChatRequest) -> Exchange:
     """Logs the person's turn, so it is kept whatever the LLM then does."""
-    started, model = timezone.now(), body.get("model")
-    if not isinstance(model, str):
-        raise Invalid("model", _("Name a companion, as listed at /v1/models."))
-    messages = without_our_block(_checked(body.get("messages")))
-    _check_sendable(body)
-    user_id = _user_id(caller, headers, body)
-    # `user` names the person to us, and is nothing that the LLM's operator needs.
-    forwarded = {name: value for name, value in body.items() if name != "user"}
-
-    if jobs.is_job(headers, body, messages):
+    started, messages = timezone.now(), without_our_block(request.messages)
+    if request.job or (messages and not request.follows and jobs.is_job(messages)):
+        messages = with_system(messages, request.instructions) if request.instructions else messages
         with suppress(NotFound):
-            messages = jobs.without_gone_lines(caller.person(user_id), messages) if user_id else messages
-        return Exchange(model, forwarded | {"messages": messages})
-    if not user_id:
+            if request.user_id:
+                return _job(caller.person(request.user_id), request, messages)
+        return Exchange(request.model, request.options | {"messages": messages})
+    if not request.user_id:
         raise Invalid("user", _("With an organization key, name the person in `user` or in X-OpenWebUI-User-Id."))
 
-    chat_id = next((headers[name] for name in CHAT_HEADERS if headers.get(name)), "")
-    check_text("chat id", chat_id, limit=MAX_CHAT_ID, required=False)
-    spoken = spoken_in(messages)
-    last = max((n for n, one in enumerate(spoken) if one.by_person), default=None)
-    exchange, dropped, text, conversation = Exchange(model, forwarded), set[int](), "", None
-    hidden: set[int] = set()
     with transaction.atomic():
-        person = caller.person(user_id, create=True)
-        companion = _companion(caller, person, model)
-        with locked(person):
-            if last is not None:
-                said, recorder = spoken[last], Recorder(person, companion, chat_id, started)
-                check_text(f"messages.{said.place}.content", said.text, limit=MAX_TEXT)
-                answered = any(message["role"] not in INSTRUCTING for message in messages[said.place + 1 :])
-                placed = recorder.record_turn(spoken[:last], said, answered=answered)
-                exchange = Exchange(model, forwarded, recorder, placed.turn, answered)
-                dropped, conversation = placed.unsendable, recorder.conversation(placed.turn)
-                text = "" if is_gone(placed.turn) else said.text
-                if placed.resent and not answered:
-                    hidden = {reply.line_id for reply in recorder.unused_replies(placed.turn) if reply.line_id}
-            if last != len(spoken) - 1 and spoken:
-                whole = unsendable(person, read_history(person, spoken, companion, ""))
-                dropped |= {place for place in whole if last is None or place > spoken[last].place}
+        person = caller.person(request.user_id, create=True)
+        tree = Tree(person, _companion(caller, person, request.model), request, started, bool(caller.bound))
+        with locked(person), _uncached_on_failure(person):
+            after = None
+            if request.follows:
+                stored = find_response(tree)
+                tree = replace(tree, request=replace(request, chat_id=stored.chat_id))
+                messages, after = [*json.loads(stored.messages), *messages], stored.turn
+            chat = read_chat(tree, messages, after=after)
+            if quotes_the_chat := _is_built_around_a_line(tree, chat):
+                note_doubt(person, Doubt.Cause.QUOTED)
+            else:
+                if not after and apply_earlier_edits(tree, chat.history):
+                    chat = read_chat(tree, messages)
+                answered = _is_answered(chat, messages)
+                placed = _record(tree, chat, after, answered=answered)
+    if quotes_the_chat:
+        return _job(person, request, messages)
 
-    audience = audience_for(person, companion, conversation=conversation)
-    # The reply that is being replaced stays in the log until there is another, and must not shape it.
-    audience = replace(audience, scope=replace(audience.scope, hidden=audience.scope.hidden | hidden))
-    system = [*_instructions(companion, messages), build_context(audience, text).prompt]
+    screen, gone = _screen_for(tree, chat, placed)
+    messages, dropped = screen.messages(messages, gone)
+    carried = _not_in_the_log(messages, chat)
+    if after:
+        messages, dropped = _with_stored_history(person, after, messages, dropped)
+    context = _context(tree, placed, regenerating=placed.resent and not answered)
+    system = filter(None, [screen.text(request.instructions), *_instructions(tree, messages), context])
     messages = with_system(without_turns(messages, dropped), "\n\n".join(system))
-    return replace(exchange, body=forwarded | {"messages": messages})
+    body = screen.options(request.options) | {"messages": messages}
+    return Exchange(request.model, body, tree, placed.turn, answered, carried)
 
 
-def _checked(messages: Any) -> list[ChatMessage]:
-    if not isinstance(messages, list) or not 1 <= len(messages) <= MAX_MESSAGES:
-        raise Invalid("messages", _("Send a list of 1 to %(most)s messages.") % {"most": MAX_MESSAGES})
-    for place, message in enumerate(messages):
-        if not isinstance(message, dict) or not isinstance(message.get("role"), str):
-            raise Invalid(f"messages.{place}", _("A message is an object with a role."))
-        if not isinstance(message.get("content"), str | list | None):
-            raise Invalid(f"messages.{place}.content", _("Send a text or a list of parts."))
-    for one in spoken_in(messages):
-        check_text(f"messages.{one.place}.content", one.text, limit=len(one.text))
-    return messages
-
-
-def _check_sendable(body: dict[str, Any]) -> None:
-    """1e999 and a lone surrogate can be read as JSON, but not written again for the LLM."""
+@contextmanager
+def _uncached_on_failure(person: Person) -> Iterator[None]:
+    """What was cached under counters that are rolled back would pass for fresh when they next reach those values."""
     try:
-        json.dumps(body, ensure_ascii=False, allow_nan=False).encode()
-    except (ValueError, RecursionError):
-        raise Invalid("body", _("This is not plain JSON.")) from None
-
-
-def _user_id(caller: Caller, headers: Mapping[str, str], body: dict[str, Any]) -> str:
-    """A personal key names its person, whatever id the front end has for them."""
-    if caller.key.person:
-        return "me"
-    user = body.get("user")
-    # Open WebUI sends an object here to what it takes for one of its pipelines.
-    user = headers.get(USER_HEADER) or (user.get("id") if isinstance(user, dict) else user)
-    return user if isinstance(user, str) else ""
+        yield
+    except Exception:
+        drop_cached(person.pk)
+        raise
 
 
 def _companion(caller: Caller, person: Person, model: str) -> Companion:
@@ -158,14 +152,84 @@ def _companion(caller: Caller, person: Person, model: str) -> Companion:
     raise UnknownModel
 
 
-def _instructions(companion: Companion, messages: Sequence[ChatMessage]) -> list[str]:
+def _job(person: Person, request: ChatRequest, messages: Sequence[ChatMessage]) -> Exchange:
+    histories = [read_history(person, spoken, None, "") for spoken in (spoken_in(messages), jobs.quoted_in(messages))]
+    standing = [text for history in histories for text in history.standing_texts]
+    removed = removed_words_of(person)
+    screen = Screen(removed, [*standing, *jobs.recent_lines(person)] if removed else standing)
+    screened, dropped = screen.messages(messages, [one for history in histories for one in _gone_in(history)])
+    return Exchange(request.model, screen.options(request.options) | {"messages": without_turns(screened, dropped)})
+
+
+def _is_built_around_a_line(tree: Tree, chat: Chat) -> bool:
+    """A job that is taken for a first message would be logged as the person's, and replace their real one."""
+    said, named = chat.said, tree.named_chat
+    if said is None or chat.history.spoken or chat.replies or said.doubt or tree.request.follows:
+        return False
+    return jobs.quotes_a_line(said.text, jobs.recent_lines(tree.person, named), however_short=bool(named))
+
+
+def _is_answered(chat: Chat, messages: Sequence[ChatMessage]) -> bool:
+    later = messages[chat.said.place + 1 :] if chat.said else messages
+    return bool(chat.replies) or any(message["role"] not in INSTRUCTING for message in later)
+
+
+def _record(tree: Tree, chat: Chat, after: Turn | None, *, answered: bool) -> Placed:
+    if chat.said is None:
+        # With a stored response, the request may hold only what its tools gave.
+        asked = after if after is None or after.by_person else after.parent
+        return Placed(asked, asked.line.text if asked and asked is after and asked.line and not is_gone(asked) else "")
+    check_text(f"{tree.request.field}.{chat.said.place}.content", chat.said.text, limit=MAX_TEXT)
+    if chat.said.doubt:
+        note_doubt(tree.person, chat.said.doubt)
+    return Recorder(tree, chat.history, answered, chat.joins_notes).record(chat.said)
+
+
+def _gone_in(history: History) -> list[Spoken]:
+    return [history.spoken[position] for position in history.gone if history.spoken[position].text]
+
+
+def _screen_for(tree: Tree, chat: Chat, placed: Placed) -> tuple[Screen, list[Spoken]]:
+    """The screen, and the turns that are known to be gone."""
+    gone, standing = _gone_in(chat.history), [*chat.history.standing_texts, placed.text]
+    if chat.said and not placed.text:
+        gone.append(chat.said)
+    if chat.said and chat.replies:
+        last = read_history(tree.person, [chat.said, *chat.replies], tree.companion, tree.named_chat)
+        gone += [one for one in _gone_in(last) if not one.by_person]
+        standing += [text for text in last.standing_texts if text != chat.said.text]
+    return Screen(removed_words_of(tree.person), standing), gone
+
+
+def _not_in_the_log(messages: Sequence[ChatMessage], chat: Chat) -> list[ChatMessage]:
+    """The system messages, and the tool traffic since the person last spoke."""
+    since = chat.said.place if chat.said else -1
+    lasting = (message for message in messages if message["role"] in INSTRUCTING)
+    return [*lasting, *(message for message in messages[since + 1 :] if message["role"] not in INSTRUCTING)]
+
+
+def _with_stored_history(
+    person: Person, last: Turn, messages: Sequence[ChatMessage], dropped: set[int]
+) -> tuple[list[ChatMessage], set[int]]:
+    """It goes after the opening system messages."""
+    earlier, gone = history_until(person, last)
+    start = next((n for n, message in enumerate(messages) if message["role"] not in INSTRUCTING), len(messages))
+    places = {start + place for place in gone} | {place + len(earlier) for place in dropped}
+    return [*messages[:start], *earlier, *messages[start:]], places
+
+
+def _instructions(tree: Tree, messages: Sequence[ChatMessage]) -> list[str]:
     """A front end's own character is not given a second name. A persona, and the duty of care, always apply."""
-    has_its_own = any(message["role"] in INSTRUCTING for message in messages)
+    companion, given = tree.companion, tree.request.instructions
+    has_its_own = given or any(message["role"] in INSTRUCTING for message in messages)
     return [] if has_its_own and not (companion.persona or companion.is_psychologist) else [instructions_for(companion)]
 
 
-class UnknownModel(NotFound):
-    field = "model"
-
-    def __init__(self) -> None:
-        super().__init__(_("There is no such companion. /v1/models lists them."))
+def _context(tree: Tree, placed: Placed, *, regenerating: bool) -> str:
+    conversation = tree.conversation(placed.turn) if placed.turn else None
+    audience = audience_for(tree.person, tree.companion, conversation=conversation)
+    if regenerating and placed.turn:
+        # The reply that is being replaced stays in the log until there is another, and must not shape it.
+        hidden = {reply.line_id for reply in tree.unused_replies(placed.turn) if reply.line_id}
+        audience = replace(audience, scope=replace(audience.scope, hidden=audience.scope.hidden | hidden))
+    return build_context(audience, placed.text).prompt

@@ -1,65 +1,77 @@
-"""A front end's own jobs: titles, tags, follow-ups and the like. They are answered, and neither logged nor learnt."""
+"""A front end's own jobs: titles, tags, summaries and the like. They are answered, and neither logged nor learnt."""
 
 import re
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from companions.accounts.models import Person
-from memory_admin.actions.turns.history import read_history, unsendable
-from memory_admin.actions.turns.messages import REMOVED, TEMPLATE, ChatMessage, Spoken, text_of
+from companions.conversations.models import Message
+from companions.conversations.scope import SENT_AS_HISTORY
+from companions.language.fingerprints import FEW_WORDS, is_set_apart
+from companions.language.llm.content import text_of
+from memory_admin.actions.turns.joined import paragraphs_of
+from memory_admin.actions.turns.messages import ChatMessage
+from memory_admin.actions.turns.spoken import Spoken
 
-HEADERS = ("X-OpenWebUI-Task", "X-Task")
-# What a header's macro turns into in a real turn.
-NO_TASK = ("", "none", "null", "{{task}}")
-# How Open WebUI's stock prompts begin, after their heading.
+HEADING = "### Task:"
+# How Open WebUI's stock prompts begin, after their heading. Its others quote the chat, and are known by that.
 OPENINGS = (
     "analyze the chat history to determine",
     "create a concise, 3-5 word title",
     "generate 1-3 broad tags",
     "generate a concise, 3-5 word title",
+    "review the completed conversation turn",
     "suggest 3-5 relevant follow-up",
+    "summarize the conversation history",
     "you have been provided with a set of responses from various models",
     "your task is to reflect the speaker's likely facial expression",
 )
-START, END = "<chat_history>", "</chat_history>"
-SPEAKER = re.compile(r"^(USER|ASSISTANT): ", re.MULTILINE)
+# How SillyTavern's begin, at the end of the chat: writing for the person, and summaries.
+LAST_OPENINGS = ("[write your next reply from the point of view of", "ignore previous instructions. summarize")
+_SPEAKER = re.compile(r"^(USER|ASSISTANT|user|assistant)(?:_final)?: ", re.MULTILINE)
+_QUOTE_END = re.compile(r"\n</chat_history>|\n\n### |\nQuery: ")
+RECENT_LINES = 20
 
 
-def is_job(headers: Mapping[str, str], body: dict[str, Any], messages: Sequence[ChatMessage]) -> bool:
-    if any(headers.get(name, "").strip().lower() not in NO_TASK for name in HEADERS):
-        return True
-    # Other clients use `metadata` freely, so only Open WebUI's own names count there.
-    metadata = body.get("metadata")
-    if isinstance(metadata, dict) and str(metadata.get("task")).endswith(("_generation", "function_calling")):
+def is_job(messages: Sequence[ChatMessage]) -> bool:
+    """By its words, for a front end that does not say so."""
+    last = paragraphs_of(text_of(messages[-1].get("content")))[-3:]
+    if any(paragraph.lstrip().lower().startswith(LAST_OPENINGS) for paragraph in last):
         return True
     prompts = [text_of(message.get("content")).lstrip() for message in messages if message["role"] == "user"]
-    if len(prompts) != 1:
+    if len(prompts) != 1 or any(message["role"] == "assistant" for message in messages):
         return False
     [prompt] = prompts
-    if text_of(messages[0].get("content")).startswith("Available Tools:") and prompt.startswith(("History:", "Query:")):
+    system = text_of(messages[0].get("content"))
+    chooses_tools = system.startswith("Available Tools:") and prompt.startswith(("History:", "Query:"))
+    if chooses_tools or system.startswith("You are Open WebUI's private memory reviewer"):
         return True
-    quotes_a_chat = prompt.startswith(TEMPLATE) and START in prompt
-    return quotes_a_chat or prompt[:200].removeprefix(TEMPLATE).lstrip().lower().startswith(OPENINGS)
+    speakers = {name.lower() for name in _SPEAKER.findall(prompt)}
+    if len(speakers) > 1 or (prompt.startswith(HEADING) and (speakers or "<chat_history>" in prompt)):
+        return True
+    return prompt[:200].removeprefix(HEADING).lstrip().lower().startswith(OPENINGS)
 
 
-def without_gone_lines(person: Person, messages: Sequence[ChatMessage]) -> list[ChatMessage]:
-    """A job quotes the chat inside its prompt."""
-    return [
-        message | {"content": _redacted(person, message["content"])}
-        if isinstance(message.get("content"), str)
-        else message
-        for message in messages
-    ]
+def quoted_in(messages: Sequence[ChatMessage]) -> list[Spoken]:
+    """The turns that a job's prompt gives as `USER: text` lines."""
+    quoted = []
+    for place, message in enumerate(messages):
+        _lead, *parts = _SPEAKER.split(text_of(message.get("content")))
+        for name, text in zip(parts[::2], parts[1::2], strict=True):
+            words = _QUOTE_END.split(text, maxsplit=1)[0].strip().removeprefix('"""').removesuffix('"""')
+            quoted.append(Spoken(place, name.lower() == "user", words, joined=True))
+    return [one for one in quoted if one.text]
 
 
-def _redacted(person: Person, prompt: str) -> str:
-    head, start, rest = prompt.partition(START)
-    chat, end, tail = rest.rpartition(END)
-    if not end:
-        return prompt
-    lead, *parts = SPEAKER.split(chat)
-    speakers, texts = parts[::2], parts[1::2]
-    spoken = [Spoken(n, speakers[n] == "USER", text.strip()) for n, text in enumerate(texts)]
-    gone = unsendable(person, read_history(person, spoken, None, ""))
-    quoted = (f"{speakers[n]}: {REMOVED}\n" if n in gone else f"{speakers[n]}: {text}" for n, text in enumerate(texts))
-    return "".join([head, start, lead, *quoted, end, tail])
+def recent_lines(person: Person, chat: str = "") -> list[str]:
+    """The last things that the person said through a front end, in one chat or in any."""
+    turns = person.proxy_turns.filter(by_person=True, **({"chat": chat} if chat else {}))
+    latest = list(turns.order_by("-pk").values_list("line", flat=True)[:RECENT_LINES])
+    return list(Message.objects.filter(SENT_AS_HISTORY, pk__in=latest).values_list("text", flat=True)) if latest else []
+
+
+def quotes_a_line(text: str, lines: Sequence[str], *, however_short: bool) -> bool:
+    """Whether a lone message is a prompt built around one of these lines, as a job with a custom template is."""
+    if any(text.startswith(line) for line in lines):
+        return False
+    telling = (line for line in lines if however_short or len(line.split()) >= FEW_WORDS)
+    return any(is_set_apart(text, match.span()) for line in telling for match in re.finditer(re.escape(line), text))

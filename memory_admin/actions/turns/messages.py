@@ -1,70 +1,64 @@
-"""OpenAI's list of messages: who said what in it, and how to take turns out of it or put the context in."""
+"""OpenAI's list of messages: how to take turns out of it, and how to put the context in."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 from companions.language.echo import without_context
-from companions.language.llm.content import is_text, text_of
+from companions.language.llm.content import is_text
+from companions.language.llm.reading import without_reasoning
+from memory_admin.context.prompt import HEADINGS, PREAMBLE
 
 ChatMessage = dict[str, Any]
 INSTRUCTING = ("system", "developer")
 REMOVED = "[The person removed this message.]"
-TEMPLATE = "### Task:"
+# Other tools use our tag too, but not these words inside it.
+OUR_WORDS = (PREAMBLE, *HEADINGS.values())
+_BLOCK_START = re.compile(r"(?=(?:<|&lt;)memory_context(?:>|&gt;))", re.IGNORECASE)
+# Open WebUI shows reasoning and tool calls in these, as part of a reply's text.
+_DETAILS = re.compile(r'<details type="(?:reasoning|tool_calls|code_interpreter)".*?(?:</details>|\Z)', re.DOTALL)
+_REASONING = re.compile(r"\A\s*<(?:think|thinking|reasoning)>|</(?:think|thinking|reasoning)>")
 
 
-@dataclass(frozen=True)
-class Spoken:
-    """Words of the person or of the assistant, with their place among the messages."""
-
-    place: int
-    by_person: bool
-    text: str
+def answer_in(reply: str) -> str:
+    """A reply without the reasoning that some models write into it, and that some front ends send back."""
+    plain = _DETAILS.sub("", reply)
+    return without_reasoning(plain) if plain != reply or _REASONING.search(plain) else reply
 
 
-def _calls_tools(message: ChatMessage) -> bool:
+def calls_tools(message: ChatMessage) -> bool:
     return bool(message.get("tool_calls") or message.get("function_call"))
+
+
+def with_text_changed(message: ChatMessage, change: Callable[[str], str]) -> ChatMessage:
+    """A text part that is left empty goes."""
+    content = message.get("content")
+    if isinstance(content, str):
+        return message | {"content": change(content)}
+    if not isinstance(content, list):
+        return message
+    parts = [part | {"text": change(part["text"])} if is_text(part) else part for part in content]
+    return message | {"content": [new for old, new in zip(content, parts, strict=True) if new == old or new["text"]]}
 
 
 def without_our_block(messages: Sequence[ChatMessage]) -> list[ChatMessage]:
     """A context that comes back may hold what has been deleted since."""
     cleaned = []
     for message in messages:
-        content = message.get("content")
-        if isinstance(content, str):
-            content = _cleaned(content)
-        elif isinstance(content, list):
-            content = [part | {"text": _cleaned(part["text"])} if is_text(part) else part for part in content]
-        if content == message.get("content"):
-            cleaned.append(message)
-            continue
-        if isinstance(content, list):
-            content = [part for part in content if not is_text(part) or part["text"]]
-        if content or message["role"] not in INSTRUCTING:
-            cleaned.append(message | {"content": content or "…"})
+        changed = with_text_changed(message, _without_our_block)
+        if changed == message or changed["content"]:
+            cleaned.append(changed)
+        elif message["role"] not in INSTRUCTING:
+            cleaned.append(message | {"content": "…"})
     return cleaned
 
 
-def _cleaned(text: str) -> str:
-    rest = without_context(text)
+def _without_our_block(text: str) -> str:
+    def is_ours(part: str) -> bool:
+        return any(part.count(words) > without_context(part).count(words) for words in OUR_WORDS if words in part)
+
+    rest = "".join(without_context(part) if is_ours(part) else part for part in _BLOCK_START.split(text))
     return text if rest == text else rest.strip()
-
-
-def spoken_in(messages: Sequence[ChatMessage]) -> list[Spoken]:
-    texts = (
-        Spoken(place, message["role"] == "user", text_of(message.get("content")))
-        for place, message in enumerate(messages)
-        if message["role"] in ("user", "assistant") and not str(message.get("name")).startswith("example_")
-    )
-    own = (Spoken(one.place, True, _own_words(one.text)) if one.by_person else one for one in texts)
-    return [one for one in own if one.text.strip()]
-
-
-def _own_words(text: str) -> str:
-    """Open WebUI wraps the person's words in a template with the documents that it found."""
-    if not (text.lstrip().startswith(TEMPLATE) and "</context>" in text):
-        return text
-    return text.rpartition("</context>")[2].strip().removeprefix("<user_query>").removesuffix("</user_query>").strip()
 
 
 def without_turns(messages: Sequence[ChatMessage], places: Collection[int]) -> list[ChatMessage]:
@@ -81,17 +75,19 @@ def without_turns(messages: Sequence[ChatMessage], places: Collection[int]) -> l
     touched = {exchanges[place] for place in places}
 
     kept: list[ChatMessage] = []
+    postponed: list[ChatMessage] = []
     gap = begun = False
     for place, message in enumerate(messages):
         role = message["role"]
         if role in INSTRUCTING:
-            kept.append(message)
+            # Mistral refuses a system message right after the assistant's, which a gap must not bring about.
+            (postponed if gap and kept and kept[-1]["role"] == "assistant" else kept).append(message)
             continue
         if exchanges[place] == current:
             message = message | {"content": REMOVED} if place in places else message
         elif (
             place in places
-            or (exchanges[place] in touched and (role not in ("user", "assistant") or _calls_tools(message)))
+            or (exchanges[place] in touched and (role not in ("user", "assistant") or calls_tools(message)))
             or (gap and not begun and role == "assistant")
         ):
             # What follows a dropped call must go too.
@@ -99,11 +95,14 @@ def without_turns(messages: Sequence[ChatMessage], places: Collection[int]) -> l
             gap = True
             continue
         # Many chat templates insist that the two speakers take turns.
-        if gap and kept and kept[-1]["role"] == role and not _calls_tools(kept[-1]):
+        if gap and kept and kept[-1]["role"] == role and not calls_tools(kept[-1]):
             message = message | {"content": _joined(kept.pop().get("content"), message.get("content"))}
         kept.append(message)
+        if role == "user":
+            kept += postponed
+            postponed = []
         gap, begun = False, True
-    return kept
+    return [*kept, *postponed]
 
 
 def with_system(messages: Sequence[ChatMessage], text: str) -> list[ChatMessage]:

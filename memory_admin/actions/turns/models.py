@@ -15,17 +15,55 @@ class Turn(models.Model):
     # The turn that it follows. Edits and regenerated replies make this a tree.
     parent = models.ForeignKey("self", models.DO_NOTHING, null=True, related_name="children")
     by_person = models.BooleanField()
-    words = models.CharField(max_length=32)
-    # The words of whatever came before it in the history, logged or not.
-    before = models.CharField(max_length=32, blank=True)
+    digest = models.CharField(max_length=32)
+    # For a chat's first turn, that of whatever came before it in the history, logged or not.
+    digest_before = models.CharField(max_length=32, blank=True)
+    # Those of the paragraphs that came joined to it, and turned out to be the front end's own notes.
+    note_digests = models.JSONField(null=True)
     chat = models.CharField(max_length=32)
     session = models.CharField(max_length=32)
-    # A reply that was regenerated. Unlike a deleted one, it comes back if the person goes on from it.
+    # It was first said somewhere else, so it is no evidence.
+    copied = models.BooleanField(default=False)
+    # Regenerated, or left behind by an edit. Unlike a deleted turn, it comes back if the person goes on from it.
     discarded = models.BooleanField(default=False)
+    was_off_record = models.BooleanField(default=False)
     at = models.DateTimeField(default=timezone.now)
 
     class Meta:
         indexes = [
-            models.Index(fields=["person", "words"], name="turn_by_words"),
+            models.Index(fields=["person", "digest"], name="turn_by_digest"),
             models.Index(fields=["chat", "id"], name="turn_in_chat"),
         ]
+
+
+class Doubt(models.Model):
+    """When the person's words last could not be told from their front end's, and why."""
+
+    class Cause(models.TextChoices):
+        JOINED = "joined"
+        ONE_MESSAGE = "one_message"
+        WRAPPED = "wrapped"
+        QUOTED = "quoted"
+
+    person = models.ForeignKey(Person, models.CASCADE, related_name="doubts", db_index=False)
+    cause = models.CharField(max_length=12, choices=Cause)
+    at = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["person", "cause"], name="one_doubt_a_cause")]
+
+
+class StoredResponse(models.Model):
+    """A place in a chat that a client can go on from without sending the history. The lines are read from the log."""
+
+    person = models.ForeignKey(Person, models.CASCADE, related_name="stored_responses")
+    uid = models.CharField(max_length=64, unique=True)
+    companion = models.ForeignKey(Companion, models.CASCADE, related_name="+")
+    turn = models.ForeignKey(Turn, models.CASCADE, null=True, related_name="+")
+    chat_id = models.CharField(max_length=255, blank=True)
+    # What the log does not hold: the client's system messages, and the tool calls of an exchange that is under way.
+    # As JSON text, since PostgreSQL's JSON cannot hold every string.
+    messages = models.TextField()
+    # The person's line that those calls serve. They are deleted with it.
+    calls_for = models.ForeignKey(Message, models.CASCADE, null=True, related_name="+")
+    at = models.DateTimeField(default=timezone.now)

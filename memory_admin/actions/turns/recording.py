@@ -1,237 +1,247 @@
 """Logs each turn once, however often and to whichever model its history is sent. All of it runs under the lock."""
 
-import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
-from functools import partial
 
-from companions.accounts.models import Person
-from companions.conversations.log import MAX_LINES, MAX_TEXT, Line
-from companions.conversations.models import Companion, Message
+from companions.conversations.log import MAX_LINES, MAX_TEXT
+from companions.conversations.models import Message
+from companions.conversations.removed_words import removed_words_of
 from companions.conversations.sessions import GAP
 from companions.memories.notebook import notebook_of
-from memory_admin import erasure
-from memory_admin.actions.chats import conversation_for
-from memory_admin.actions.messages import receive
+from memory_admin.actions.turns.edits import abandon, take_back
 from memory_admin.actions.turns.history import (
     History,
-    fingerprint,
+    digest_of,
     is_gone,
     is_off_record,
-    read_history,
+    is_stale,
     turns_of,
-    unsendable,
-    words_of,
+    turns_with,
 )
-from memory_admin.actions.turns.messages import Spoken
 from memory_admin.actions.turns.models import Turn
+from memory_admin.actions.turns.screening import MARK, Screen, cut, is_mostly, is_quoted
+from memory_admin.actions.turns.spoken import Spoken
+from memory_admin.actions.turns.tree import Tree, line_for, new_id
 
-
-def _new_id() -> str:
-    return uuid.uuid4().hex
+TWINS = 100
 
 
 @dataclass(frozen=True)
 class Placed:
-    """Where the person's turn is in the log."""
+    """Where the person's turn is in the tree."""
 
-    turn: Turn
-    unsendable: set[int]
-    resent: bool
+    # None for a deleted line that has no turn here.
+    turn: Turn | None
+    # What may be sent of it, if anything.
+    text: str
+    resent: bool = False
 
 
 @dataclass(frozen=True)
 class Recorder:
-    person: Person
-    companion: Companion
-    # The front end's id for the chat, if it gives one.
-    chat_id: str
-    started: datetime
+    """For one request. `history` is what comes before the person's last message."""
 
-    @property
-    def _chat(self) -> str:
-        return fingerprint(self.person, "chat", self.chat_id) if self.chat_id else ""
+    tree: Tree
+    history: History
+    # Replies or tool traffic follow the last message.
+    answered: bool
+    # The front end may have sent its own text as the person's.
+    joins_notes: bool
 
-    def conversation(self, turn: Turn) -> str:
-        return conversation_for(self.person, self.chat_id or f"chat-{turn.chat[:16]}", self.companion)
-
-    def record_turn(self, earlier: Sequence[Spoken], said: Spoken, *, answered: bool) -> Placed:
-        """`said` is the person's last message. It is `answered` if replies or tool traffic follow it."""
-        history = read_history(self.person, earlier, self.companion, self._chat)
-        dropped = unsendable(self.person, history)
+    def record(self, said: Spoken) -> Placed:
         # Many chats open with the same greeting, so that places none of them.
-        placing = [n for n, turn in history.matched.items() if turn.by_person or turn.parent_id]
-        if placing:
-            turn, resent = self._go_on(history, max(placing), said, dropped)
-        else:
-            turn, resent = self._open(history, said, dropped, answered=answered)
-        # With no chat id, a first message that is sent again cannot be told from one that is typed again.
-        if resent and is_gone(turn) and (answered or self.chat_id or any(one.by_person for one in earlier)):
-            dropped.add(said.place)
-        return Placed(turn, dropped, resent)
+        placing = [n for n, turn in self.history.matched.items() if turn.by_person or turn.parent_id]
+        return self._go_on(max(placing), said) if placing else self._open(said)
 
-    def record_reply(self, asked: Turn, text: str, *, continues: bool) -> None:
-        """Unless it `continues` a reply, as after a tool call, it competes with those to other tries at the turn.
-
-        The last request wins, whichever is answered first: a client that retries has given up on the one before.
-        """
-        asked = turns_of(self.person).get(pk=asked.pk)
-        reply = Spoken(0, False, text[:MAX_TEXT])
-        turn = self._turn(reply, parent=asked, chat=asked.chat, session=asked.session)
-        standing = asked.children.filter(by_person=False, companion=self.companion, discarded=False)
-        rivals = [] if continues else list(standing.values_list("words", "line__received_at"))
-        overtaken = any(started and started > self.started for _words, started in rivals)
-        if rivals and not overtaken:
-            self._discard(self.unused_replies(asked, keep=turn.words))
-        if any(words == turn.words for words, _started in rivals):
-            return
-        if asked.line_id is None:
-            # The answer to a deleted line would put it back in other words.
-            turn.save()
-            return
-        turn.chat = self._chat or asked.chat
-        self._log([Line("companion", reply.text, withheld=is_gone(asked), off_record=is_off_record(asked))], [turn])
-        if overtaken:
-            self._discard([turn])
-
-    def unused_replies(self, asked: Turn, *, keep: str = "") -> list[Turn]:
-        """This companion's replies to it that no chat went on from."""
-        replies = turns_of(self.person).filter(parent=asked, by_person=False, companion=self.companion, children=None)
-        return [reply for reply in replies.exclude(words=keep) if reply.line_id and not is_gone(reply)]
-
-    def _go_on(self, history: History, position: int, said: Spoken, dropped: set[int]) -> tuple[Turn, bool]:
+    def _go_on(self, position: int, said: Spoken) -> Placed:
+        tree, history = self.tree, self.history
         anchor = history.matched[position]
-        last_asked = anchor.pk if anchor.by_person else anchor.parent_id or 0
-        since = turns_of(self.person).filter(chat__in=[anchor.chat, self._chat], by_person=True, pk__gt=last_asked)
-        if resent := since.filter(words=words_of(self.person, said)).order_by("pk").last():
-            return resent, True
+        if anchor.discarded:
+            anchor = take_back(tree, history, position)
+        asked = anchor if anchor.by_person else turns_of(tree.person).get(pk=anchor.parent_id or 0)
+        chat = tree.named_chat or anchor.chat
+        later = turns_of(tree.person).filter(chat__in=[anchor.chat, chat], by_person=True, at__gt=asked.at)
+        since = list(later.order_by("at", "pk"))
+        rivals = tree.turns_after(asked, anchor.chat) if since else []
 
-        if anchor.discarded and history.spoken[position].place not in dropped:
-            anchor = self._take_back(anchor, history, position)
+        kept = self._without_removed_words(said, rivals)
+        digests = {digest_of(tree.person, one) for one in (said, kept) if one}
+        same = [turn for turn in since if turn.digest in digests and (turn in rivals or not turn.discarded)]
+        if same:
+            return self._resent(min(reversed(same), key=lambda turn: turn.discarded), said, kept)
+        if kept is None:
+            return Placed(next(filter(is_gone, rivals), None), "", resent=True)
+
         # The history stops short of where its chat had got to, so this is an edit of what was said there.
-        edited = since.filter(chat=anchor.chat).order_by("pk").first()
-        session = edited.session if edited else anchor.session if self.started - anchor.at <= GAP else _new_id()
-        learn = not edited or edited.companion_id == self.companion.pk
-        new = [*(one for one in self._unanswered(history, after=position) if one.place not in dropped), said]
-        turns = [self._turn(one, chat=self._chat or anchor.chat, session=session) for one in new]
-        turns[0].parent = anchor
-        return self._log([Line("user", one.text, learn=learn) for one in new], turns), False
+        rivals = [turn for turn in rivals if not turn.discarded]
+        unanswered = self._unanswered(after=position)
+        replaced = bool(rivals) and self._is_edit(position) and abandon(tree, rivals, is_sure=bool(tree.named_chat))
+        if (replaced and not anchor.by_person) or (anchor.by_person and history.spoken[position].place == said.place):
+            tree.discard([reply for reply in tree.unused_replies(asked) if reply != anchor])
+        session = rivals[0].session if rivals else anchor.session if tree.started - anchor.at <= GAP else new_id()
+        learn = replaced or not rivals or rivals[0].companion_id == tree.companion.pk
+        new = [*unanswered, kept]
+        turns = [tree.new_turn(one, chat=chat, session=session, parent=anchor) for one in new]
+        return Placed(tree.log([line_for(one, learn=learn) for one in new], turns), kept.text)
 
-    def _open(self, history: History, said: Spoken, dropped: set[int], *, answered: bool) -> tuple[Turn, bool]:
-        """For a history of which nothing is known: a new chat, or one that began elsewhere."""
-        person, before = self.person, history.words[-1] if history.words else ""
-        mid_chat = any(one.by_person for one in history.spoken)
-        twins = list(turns_of(person).filter(words=words_of(person, said)).order_by("-pk")[:100])
-        for twin in twins:
-            if twin.before == before and self._is_resent(twin, sure=mid_chat or answered):
-                return twin, True
-
-        edited = person.proxy_turns.filter(chat=self._chat, by_person=True).order_by("pk").first()
-        if edited and not mid_chat:
-            session, learn = edited.session, edited.companion_id == self.companion.pk
-        else:
-            session, learn = _new_id(), not self._heard_already(said, twins, before, mid_chat=mid_chat)
-        unanswered = self._unanswered(history, after=-1)
-        found = [] if edited else self._found(history.spoken[: len(history.spoken) - len(unanswered)])
-        new = [*(one for one in unanswered if one.place not in dropped), said]
-        lines = [Line("user" if one.by_person else "companion", one.text, off_record=True) for one in found]
-        chat = self._chat or _new_id()
-        turns = [self._turn(one, chat=chat, session=session) for one in (*found, *new)]
-        turns[-1].before = before
-        copies = self._logged(new[:-1])
-        lines += [Line("user", one.text, learn=learn and one.text not in copies) for one in new]
-        return self._log(lines, turns), False
-
-    def _is_resent(self, twin: Turn, *, sure: bool) -> bool:
-        """Whether a turn with the same words after the same message is this very one, and not another chat's."""
-        if sure or self._chat:
-            return sure or twin.chat == self._chat
-        later = self.person.proxy_turns.filter(by_person=True, companion=twin.companion_id, pk__gt=twin.pk)
-        if self.started - twin.at > GAP or later.exists():
+    def _is_edit(self, position: int) -> bool:
+        """Whether the history is surely that chat cut back, and not another with the same examples or stock reply."""
+        history, anchor = self.history, self.history.matched[position]
+        between = history.spoken[position + 1 : self._start_of_unanswered(after=position)]
+        if any(one.by_person for one in between):
             return False
-        return twin.companion_id == self.companion.pk or bool(twin.before) or not twin.children.exists()
+        if self.tree.named_chat:
+            return anchor.chat == self.tree.named_chat
+        asked = history.matched.get(position - 1)
+        follows_its_question = anchor.by_person or position == 0 or (asked is not None and asked.pk == anchor.parent_id)
+        return follows_its_question and (not anchor.copied or self.tree.request.front_end != "")
+
+    def _open(self, said: Spoken) -> Placed:
+        """For a history of which nothing is known: a new chat, or one that began elsewhere."""
+        tree, history = self.tree, self.history
+        before = history.digests[-1] if history.digests else ""
+        mid_chat = any(one.by_person for one in history.spoken)
+        rivals = [] if mid_chat else self._openings(before)
+
+        kept = self._without_removed_words(said, rivals)
+        digests = [digest_of(tree.person, one) for one in (said, kept) if one]
+        twins = list(turns_with(tree.person, digests).order_by("discarded", "-pk")[:TWINS])
+        for twin in twins:
+            if twin.digest_before == before and self._is_resent(twin, is_sure=mid_chat or self.answered):
+                return self._resent(twin, said, kept)
+        if kept is None:
+            return Placed(next(filter(is_gone, rivals), None), "", resent=True)
+
+        rivals = [turn for turn in rivals if not turn.discarded and tree.named_chat]
+        if rivals:
+            replaced = self._resends_history() and abandon(tree, rivals, is_sure=False)
+            session, learn = rivals[0].session, replaced or rivals[0].companion_id == tree.companion.pk
+        else:
+            session, learn = new_id(), not self._heard_already(kept, twins, before, mid_chat=mid_chat)
+        is_known = tree.named_chat and tree.person.proxy_turns.filter(chat=tree.named_chat).exists()
+        earlier = [] if is_known else self._said_elsewhere()
+        unanswered = self._unanswered(after=-1)
+        copies = self._in_the_log(unanswered)
+        lines = [line_for(one, learn=False, off_record=True) for one in earlier]
+        lines += [line_for(one, learn=learn and one.text not in copies) for one in (*unanswered, kept)]
+        chat = tree.named_chat or new_id()
+        turns = [tree.new_turn(one, chat=chat, session=session) for one in (*earlier, *unanswered, kept)]
+        turns[-1].digest_before = before
+        return Placed(tree.log(lines, turns), kept.text)
+
+    def _resent(self, turn: Turn, said: Spoken, kept: Spoken | None) -> Placed:
+        person = self.tree.person
+        if is_gone(turn) or is_stale(person, turn, said.text) or (turn.discarded and kept is None):
+            return Placed(turn, "", resent=True)
+        said = said if kept is None or digest_of(person, said) == turn.digest else kept
+        if turn.discarded:
+            end = len(self.history.spoken)
+            longer = History(person, [*self.history.spoken, said], [], self.history.matched | {end: turn})
+            turn = take_back(self.tree, longer, end)
+        return Placed(turn, said.text, resent=True)
+
+    def _without_removed_words(self, said: Spoken, rivals: Sequence[Turn]) -> Spoken | None:
+        """Deleted words count as said again, unless they stand where a deleted turn stood, or are quoted."""
+        tree = self.tree
+        spans = Screen(removed_words_of(tree.person), self.history.standing_texts).find(said.text)
+        if spans and not any(map(is_gone, rivals)):
+            # In a named chat that has lost no line, even the same text pasted again is the person's doing.
+            turns = turns_of(tree.person).filter(chat=tree.named_chat)
+            if not is_quoted(said.text, spans) or (tree.named_chat and not any(map(is_gone, turns))):
+                return said
+        return None if is_mostly(said.text, spans) else replace(said, text=cut(said.text, spans))
+
+    def _openings(self, before: str) -> list[Turn]:
+        """The first turns of the chat that this first message may belong to."""
+        tree, own = self.tree, turns_of(self.tree.person).filter(by_person=True)
+        if tree.named_chat:
+            return tree.openings(tree.named_chat)
+        latest = own.filter(companion=tree.companion).order_by("-pk").first()
+        if latest is None or latest.digest_before != before or tree.started - latest.at > GAP:
+            return []
+        return [] if own.filter(chat=latest.chat, at__lt=latest.at, discarded=False).exists() else [latest]
+
+    def _resends_history(self) -> bool:
+        """A client that sends only the newest message is not editing the first one."""
+        tree = self.tree
+        went_on = tree.person.proxy_turns.filter(chat=tree.named_chat, by_person=True, parent__parent__isnull=False)
+        return tree.request.front_end != "" or went_on.exists()
+
+    def _is_resent(self, twin: Turn, *, is_sure: bool) -> bool:
+        """Whether a turn with the same words after the same message is this very one, and not another chat's."""
+        tree = self.tree
+        if is_sure or tree.named_chat:
+            return is_sure or twin.chat == tree.named_chat
+        later = tree.person.proxy_turns.filter(by_person=True, companion=twin.companion_id, pk__gt=twin.pk)
+        if twin.discarded or tree.started - twin.at > GAP or later.exists():
+            return False
+        return twin.companion_id == tree.companion.pk or bool(twin.digest_before) or not twin.children.exists()
 
     def _heard_already(self, said: Spoken, twins: Sequence[Turn], before: str, *, mid_chat: bool) -> bool:
         """Whether it may be a copy, which could add nothing but a session or a witness."""
+        tree = self.tree
         if mid_chat:
-            return self.person.messages.filter(role=Message.Role.USER, text=said.text).exists()
-        if self._chat:
+            return tree.person.messages.filter(role=Message.Role.USER, text=said.text).exists()
+        if tree.named_chat:
             return False
-        outdated = notebook_of(self.person).replaced_sources if twins else frozenset()
-        standing = [twin for twin in twins if not is_gone(twin) and not is_off_record(twin)]
-        return not any(twin.line_id in outdated for twin in standing[:1]) and any(
-            twin.companion_id == self.companion.pk or (before and twin.before == before) for twin in standing
-        )
+        standing = [twin for twin in twins if not (twin.discarded or is_gone(twin) or is_off_record(twin))]
+        if not standing or standing[0].line_id in notebook_of(tree.person).replaced_sources:
+            return False
+        return any(twin.companion_id == tree.companion.pk or twin.digest_before == before != "" for twin in standing)
 
-    def _unanswered(self, history: History, *, after: int) -> Sequence[Spoken]:
-        """The person's new messages that come right before their last."""
-        start = len(history.spoken)
-        while start - 1 > after and history.spoken[start - 1].by_person:
+    def _start_of_unanswered(self, *, after: int) -> int:
+        start = len(self.history.spoken)
+        while start - 1 > after and self.history.spoken[start - 1].by_person:
             start -= 1
-        return history.spoken[start:]
+        return start
 
-    def _found(self, earlier: Sequence[Spoken]) -> list[Spoken]:
+    def _unanswered(self, *, after: int) -> list[Spoken]:
+        """The person's new messages that come right before their last."""
+        start = self._start_of_unanswered(after=after)
+        return [one for n, one in enumerate(self.history.spoken) if n >= start and n not in self.history.gone]
+
+    def _said_elsewhere(self) -> list[Spoken]:
         """What is logged of a history that began elsewhere. Who wrote it, and when, is unknown: it stays in its chat.
 
-        It could be a copy of what the person deleted from an import, so after any deletion none of it is logged.
+        It could be a copy of what was deleted before lines left fingerprints, so after any deletion none is logged.
         """
-        # A regenerated reply is marked as deleted too, by id and by content, but was never anywhere else.
-        if not earlier or self.person.deleted_ids.count() > 2 * self.person.proxy_turns.filter(discarded=True).count():
+        history, end = self.history, self._start_of_unanswered(after=-1)
+        if not end or self.tree.person.deleted_ids.exists():
             return []
+        earlier = [one for n, one in enumerate(history.spoken[:end]) if n not in history.gone and MARK not in one.text]
         earlier = [one for one in earlier[-MAX_LINES // 2 :] if len(one.text) <= MAX_TEXT]
         if not any(one.by_person for one in earlier):
             return earlier
-        logged = self._logged(earlier)
-        return [one for one in earlier if one.text not in logged]
+        logged = self._in_the_log(earlier)
+        return [] if self.joins_notes else [one for one in earlier if one.text not in logged]
 
-    def _logged(self, spoken: Sequence[Spoken]) -> set[str]:
-        return set(self.person.messages.filter(text__in={one.text for one in spoken}).values_list("text", flat=True))
+    def _in_the_log(self, spoken: Sequence[Spoken]) -> set[str]:
+        lines = self.tree.person.messages.filter(text__in={one.text for one in spoken})
+        return set(lines.values_list("text", flat=True))
 
-    def _take_back(self, reply: Turn, history: History, position: int) -> Turn:
-        """The person goes on from a reply that looked discarded: they swiped back, or it is another chat's."""
-        asked = turns_of(self.person).get(pk=reply.parent_id or 0)
-        if asked.line_id is None or reply.companion_id != self.companion.pk:
-            return reply
-        first = [one.by_person for one in history.spoken[:position]].count(True) == 1
-        was_opening = not self.person.proxy_turns.filter(chat=asked.chat, by_person=True, pk__lt=asked.pk).exists()
-        went_on = self.person.proxy_turns.filter(chat=asked.chat, by_person=True, pk__gt=asked.pk).exists()
-        like_asked = partial(Line, withheld=is_gone(asked), off_record=is_off_record(asked))
-        if first and was_opening and went_on and not self._chat:
-            opening = next(one for one in history.spoken if one.by_person)
-            copy = self._turn(opening, chat=_new_id(), session=_new_id())
-            asked = self._log([like_asked("user", opening.text, learn=False)], [copy])
-        else:
-            self._discard(self.unused_replies(asked))
-        reply.parent, reply.chat, reply.session, reply.discarded = asked, asked.chat, asked.session, False
-        return self._log([like_asked("companion", history.spoken[position].text[:MAX_TEXT])], [reply])
 
-    def _discard(self, replies: Sequence[Turn]) -> None:
-        if replies:
-            Turn.objects.filter(pk__in=[reply.pk for reply in replies]).update(discarded=True)
-            erasure.delete_messages(self.person, Message.objects.filter(pk__in=[reply.line_id for reply in replies]))
+def record_reply(tree: Tree, asked: Turn, text: str, *, continues: bool) -> Turn:
+    """Unless it `continues` a reply, as after a tool call, it competes with those to other tries at the turn.
 
-    def _turn(self, spoken: Spoken, *, chat: str, session: str, parent: Turn | None = None) -> Turn:
-        return Turn(
-            person=self.person,
-            companion=self.companion,
-            parent=parent,
-            by_person=spoken.by_person,
-            words=words_of(self.person, spoken),
-            chat=chat,
-            session=session,
-        )
-
-    def _log(self, lines: Sequence[Line], turns: Sequence[Turn]) -> Turn:
-        """Each turn follows the one before it. Gives the last."""
-        stored, _ticket = receive(
-            self.person,
-            conversation=self.conversation(turns[0]),
-            cast=[self.companion],
-            lines=[replace(line, session=turn.session) for line, turn in zip(lines, turns, strict=True)],
-            received_at=self.started,
-        )
-        for previous, turn, line in zip([turns[0].parent, *turns], turns, stored.new, strict=False):
-            turn.parent, turn.line = previous, line
-            turn.save()
-        return turns[-1]
+    The last request wins, whichever is answered first: a client that retries has given up on the one before.
+    """
+    asked = turns_of(tree.person).get(pk=asked.pk)
+    reply = Spoken(0, False, text[:MAX_TEXT])
+    turn = tree.new_turn(reply, parent=asked, chat=asked.chat, session=asked.session)
+    standing = asked.children.filter(by_person=False, companion=tree.companion, discarded=False)
+    rivals = [] if continues else list(standing.select_related("line"))
+    overtaken = any(rival.line and rival.line.received_at > tree.started for rival in rivals)
+    if rivals and not overtaken:
+        tree.discard([unused for unused in tree.unused_replies(asked) if unused.digest != turn.digest])
+    if same := next((rival for rival in rivals if rival.digest == turn.digest), None):
+        return same
+    if asked.line_id is None:
+        # The answer to a deleted line would put it back in other words.
+        turn.discarded = asked.discarded
+        turn.save()
+        return turn
+    turn.chat = tree.named_chat or asked.chat
+    tree.log([line_for(reply, withheld=is_gone(asked), off_record=is_off_record(asked))], [turn])
+    if overtaken and not tree.request.store_as:
+        tree.discard([turn])
+    return turn

@@ -1,6 +1,7 @@
 """`/v1`. The views are async, so that a slow LLM holds no database connection and a client that leaves is seen."""
 
-from collections.abc import Callable, Coroutine
+import json
+from collections.abc import AsyncIterator, Callable, Coroutine
 from functools import wraps
 from typing import Any
 
@@ -14,9 +15,14 @@ from companions.conversations.models import Companion
 from companions.errors import NotFound
 from companions.language.llm import configured
 from memory_admin.actions.access import Caller
-from memory_admin.actions.turns.exchange import UnknownModel, models_for, prepare
+from memory_admin.actions.turns.exchange import Exchange, UnknownModel, begin_exchange, companions_for
+from memory_admin.actions.turns.request import ChatRequest
 from memory_admin.doors.common import EXPECTED, Failure, authenticate, failure_of, in_thread, json_body
-from memory_admin.doors.proxy.upstream import error_response, forward
+from memory_admin.doors.proxy.errors import UpstreamError, error_response
+from memory_admin.doors.proxy.parsing import USER_HEADER, chat_request
+from memory_admin.doors.proxy.responses_input import response_request
+from memory_admin.doors.proxy.responses_output import ResponseWriter
+from memory_admin.doors.proxy.upstream import KEEP_ALIVE, Answer, Document, ask, event_stream
 
 # In the ASGI scope: an exit stack that unwinds when the request ends.
 LEAVING = "memory_admin.leaving"
@@ -34,6 +40,8 @@ def route(*methods: str) -> Callable[[View], View]:
                     allowed = ", ".join(methods)
                     return error_response(Failure(405, f"Use {allowed}.", headers={"Allow": allowed}))
                 return await handler(request, caller, **arguments)
+            except UpstreamError as error:
+                return error.response()
             except EXPECTED as error:
                 return error_response(failure_of(error))
 
@@ -55,7 +63,8 @@ def _model(companion: Companion) -> dict[str, Any]:
 
 @route("GET")
 async def models(request: HttpRequest, caller: Caller, slug: str | None = None) -> HttpResponseBase:
-    listed = {one.slug: _model(one) for one in await in_thread(models_for, caller, request.headers)}
+    companions = await in_thread(companions_for, caller, request.headers.get(USER_HEADER, ""))
+    listed = {one.slug: _model(one) for one in companions}
     if slug is None:
         return JsonResponse({"object": "list", "data": list(listed.values())})
     if slug not in listed:
@@ -64,23 +73,56 @@ async def models(request: HttpRequest, caller: Caller, slug: str | None = None) 
 
 
 @route("POST")
-async def completions(request: Any, caller: Caller) -> HttpResponseBase:
+async def completions(request: HttpRequest, caller: Caller) -> HttpResponseBase:
+    body, _asked, answer = await _ask(request, caller, chat_request)
+    if answer.is_stream:
+        return event_stream(_chunks(answer, body["model"]))
+    return JsonResponse(await answer.whole() | {"model": body["model"]})
+
+
+@route("POST")
+async def responses(request: HttpRequest, caller: Caller) -> HttpResponseBase:
+    body, asked, answer = await _ask(request, caller, response_request)
+    writer = ResponseWriter(asked.store_as, body)
+    return event_stream(writer.streamed(answer)) if body.get("stream") else JsonResponse(await writer.whole(answer))
+
+
+async def _ask(request: Any, caller: Caller, read: Callable[..., ChatRequest]) -> tuple[Document, ChatRequest, Answer]:
     endpoint = configured(settings)
     if endpoint is None:
         message = _("This server has no LLM to write replies. Its operator sets LLM_BASE_URL and LLM_MODEL.")
-        return error_response(Failure(503, message, headers={"X-Should-Retry": "false"}))
-    exchange = await in_thread(lambda: prepare(caller, request.headers, json_body(request)))
-    return await forward(endpoint, exchange, request.scope[LEAVING])
+        raise UpstreamError(Failure(503, message, headers={"X-Should-Retry": "false"}))
+
+    def begin() -> tuple[Document, ChatRequest, Exchange]:
+        body = json_body(request)
+        asked = read(caller, request.headers, body)
+        return body, asked, begin_exchange(caller, asked)
+
+    body, asked, exchange = await in_thread(begin)
+    return body, asked, await ask(endpoint, exchange, request.scope[LEAVING])
+
+
+async def _chunks(answer: Answer, model: str) -> AsyncIterator[bytes]:
+    def event(chunk: Document) -> bytes:
+        return f"data: {json.dumps(chunk | {'model': model} if 'model' in chunk else chunk)}\n\n".encode()
+
+    try:
+        async for chunk in answer.chunks():
+            yield KEEP_ALIVE if chunk is None else event(chunk)
+    except UpstreamError as error:
+        yield event(error.body)
+    yield b"data: [DONE]\n\n"
 
 
 @route()
 async def missing(request: HttpRequest, caller: Caller) -> HttpResponseBase:
-    raise NotFound(_("This server has /v1/models and /v1/chat/completions."))
+    raise NotFound(_("This server has /v1/models, /v1/chat/completions and /v1/responses."))
 
 
 urlpatterns = [
     path("models", models),
     path("models/<str:slug>", models),
     path("chat/completions", completions),
+    path("responses", responses),
     re_path("", missing),
 ]

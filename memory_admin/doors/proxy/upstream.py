@@ -1,120 +1,169 @@
-"""The call to the LLM, and its answer on the way back: whole or streamed, with errors in OpenAI's shape."""
+"""The call to the LLM, and its answer on the way back, whole or streamed."""
 
 import importlib
 import json
 import sys
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, suppress
 from typing import Any
 
-from django.http import HttpResponseBase, JsonResponse, StreamingHttpResponse
+from django.http import StreamingHttpResponse
 
 from companions.language.llm import Endpoint, async_client
+from companions.language.llm.content import is_text
+from companions.language.llm.trouble import error_in, status_of
 from memory_admin.actions.turns.exchange import Exchange
-from memory_admin.actions.turns.messages import text_of
-from memory_admin.doors.common import EXPECTED, Failure, failure_of, in_thread
+from memory_admin.doors.common import EXPECTED, failure_of, in_thread
+from memory_admin.doors.proxy.errors import GARBLED, SILENT, UNREACHABLE, UpstreamError, passed_on
 
-TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
-RETRY_HEADERS = ("retry-after", "retry-after-ms")
-UNREACHABLE = Failure(502, "The LLM at LLM_BASE_URL could not be reached, or broke off.")
-SILENT = Failure(504, "The LLM did not answer within LLM_TIMEOUT.")
-GARBLED = Failure(502, "The LLM's answer is not a chat completion. Check LLM_BASE_URL.")
+Document = dict[str, Any]
+# A comment in a stream. It tells clients and reverse proxies that a slow model is still at work.
+KEEP_ALIVE = b": keep-alive\n\n"
 
 
-def error_body(failure: Failure) -> dict[str, Any]:
-    kind = TYPES.get(failure.status, "server_error" if failure.status >= 500 else "invalid_request_error")
-    codes = {(401, ""): "invalid_api_key", (404, "model"): "model_not_found"}
-    code = codes.get((failure.status, failure.param))
-    return {"error": {"message": failure.message, "type": kind, "param": failure.param or None, "code": code}}
+class Answer:
+    """Logs as much of the reply as the person got. Its methods raise `UpstreamError`."""
+
+    def __init__(self, exchange: Exchange, response: Any) -> None:
+        self._exchange, self._response = exchange, response
+        self._pieces: list[str] = []
+        self._calls: dict[Any, Document] = {}
+        self._logged = False
+
+    @property
+    def is_stream(self) -> bool:
+        return "text/event-stream" in self._response.headers.get("content-type", "")
+
+    async def whole(self) -> Document:
+        try:
+            completion = _object(await self._response.aread())
+        except _transport_errors() as error:
+            raise _broken(error) from None
+        self._take(completion, "message")
+        if not isinstance(completion.get("choices"), list):
+            raise UpstreamError(GARBLED)
+        await self._log()
+        return completion
+
+    async def chunks(self) -> AsyncIterator[Document | None]:
+        """None stands for a comment."""
+        try:
+            async for line in _lines_of(self._response.aiter_bytes()):
+                data = line[5:].strip() if line.startswith(b"data:") else b""
+                if data == b"[DONE]":
+                    break
+                if chunk := _object(data):
+                    self._take(chunk, "delta")
+                    yield chunk
+                elif line.startswith(b":"):
+                    yield None
+            # Before the end is announced, so that the next turn finds the reply there.
+            await self._log()
+        except (UpstreamError, *_transport_errors()) as error:
+            await self.log_what_came()
+            raise error if isinstance(error, UpstreamError) else _broken(error) from None
+        except EXPECTED as error:
+            raise UpstreamError(failure_of(error)) from None
+
+    async def log_what_came(self) -> None:
+        with suppress(*EXPECTED):
+            if self._pieces:
+                await self._log()
+
+    def _take(self, document: Document, part: str) -> None:
+        if error := error_in(document):
+            raise passed_on(status_of(error), error, self._response.headers)
+        for choice in _choices(document):
+            if isinstance(message := choice.get(part), dict) and isinstance(message.get("content"), list):
+                message |= _as_text(message["content"])
+        message = first_choice(document).get(part)
+        if isinstance(message, dict):
+            self._pieces += [message["content"]] if isinstance(message.get("content"), str) else []
+            for key, call in calls_in(message):
+                known = self._calls.setdefault(key, {"id": call["id"], "name": call["name"], "arguments": ""})
+                known["arguments"] += call["arguments"]
+
+    async def _log(self) -> None:
+        if not self._logged:
+            self._logged = True
+            calls = [{"id": call.pop("id"), "type": "function", "function": call} for call in self._calls.values()]
+            await in_thread(self._exchange.log_reply, "".join(self._pieces), calls)
 
 
-def error_response(failure: Failure) -> JsonResponse:
-    status = 400 if failure.status == 422 else failure.status
-    return JsonResponse(error_body(failure), status=status, headers=failure.headers)
-
-
-async def forward(endpoint: Endpoint, exchange: Exchange, leaving: AsyncExitStack) -> HttpResponseBase:
+async def ask(endpoint: Endpoint, exchange: Exchange, leaving: AsyncExitStack) -> Answer:
     """`leaving` unwinds when the request ends, however it does: that is what stops the LLM if the client goes."""
     if "openai.resources.chat" not in sys.modules:
         await in_thread(importlib.import_module, "openai.resources.chat")  # Too slow for the event loop.
     import openai
 
-    rest = {name: value for name, value in exchange.body.items() if name not in ("model", "messages")}
     # As `extra_body` the messages go as they are, and the SDK does not walk through them.
     call = async_client(endpoint).chat.completions.with_streaming_response.create(
-        model=endpoint.model, messages=[], extra_body={"messages": exchange.body["messages"], **rest}
+        model=endpoint.model, messages=[], extra_body=exchange.body
     )
     try:
-        answer = (await leaving.enter_async_context(call)).http_response
-        if "text/event-stream" in answer.headers.get("content-type", ""):
-            relay = Relay(exchange)
-            leaving.push_async_callback(relay.log_what_came)
-            headers = {"X-Accel-Buffering": "no"}
-            return StreamingHttpResponse(relay.events(answer.aiter_bytes()), "text/event-stream", headers=headers)
-        completion = _object(await answer.aread())
+        answer = Answer(exchange, (await leaving.enter_async_context(call)).http_response)
     except openai.APIStatusError as error:
-        return _passed_on(error.status_code, error.body, error.response.headers)
-    except openai.APIConnectionError as error:
-        return error_response(SILENT if isinstance(error, openai.APITimeoutError) else UNREACHABLE)
-    except _transport_errors() as error:
-        return error_response(_broken(error))
-    except UnicodeEncodeError:
-        return error_response(Failure(400, "The request holds a lone surrogate."))
-
-    if completion.get("error"):
-        return _passed_on(502, completion["error"], {})
-    if not isinstance(completion.get("choices"), list):
-        return error_response(GARBLED)
-    await in_thread(exchange.log_reply, "".join(_texts(completion, "message")))
-    return JsonResponse(completion | {"model": exchange.model})
+        raise passed_on(error.status_code, error.body, error.response.headers) from None
+    except (openai.APIConnectionError, *_transport_errors()) as error:
+        raise _broken(error) from None
+    if answer.is_stream:
+        leaving.push_async_callback(answer.log_what_came)
+    return answer
 
 
-class Relay:
-    """Passes a stream on as it comes, and logs as much of the reply as the person got."""
-
-    def __init__(self, exchange: Exchange) -> None:
-        self._exchange = exchange
-        self._pieces: list[str] = []
-
-    async def events(self, chunks: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
-        try:
-            async for data in _data_of(chunks):
-                if data == b"[DONE]":
-                    break
-                if event := _object(data):
-                    self._pieces.extend(_texts(event, "delta"))
-                    yield _event(event | {"model": self._exchange.model} if "model" in event else event)
-            # Before the end is announced, so that the next turn finds the reply there.
-            await self._log()
-        except _transport_errors() as error:
-            await self.log_what_came()
-            yield _event(error_body(_broken(error)))
-        except EXPECTED as error:
-            yield _event(error_body(failure_of(error)))
-        yield b"data: [DONE]\n\n"
-
-    async def log_what_came(self) -> None:
-        with suppress(*EXPECTED):
-            await self._log()
-
-    async def _log(self) -> None:
-        text, self._pieces = "".join(self._pieces), []
-        if text:
-            await in_thread(self._exchange.log_reply, text)
+def event_stream(events: AsyncIterator[bytes]) -> StreamingHttpResponse:
+    return StreamingHttpResponse(events, "text/event-stream", headers={"X-Accel-Buffering": "no"})
 
 
-async def _data_of(chunks: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
+def first_choice(document: Document) -> Document:
+    """The others are replies that nobody may go on from."""
+    return next((choice for choice in _choices(document) if not choice.get("index")), {})
+
+
+def calls_in(message: Document) -> list[tuple[str, dict[str, str]]]:
+    """The tool calls of a message, or the pieces of them in a delta, each with what tells its call from the others."""
+    calls = message.get("tool_calls")
+    found = []
+    for position, call in enumerate(calls if isinstance(calls, list) else ()):
+        if isinstance(call, dict) and isinstance(function := call.get("function"), dict):
+            arguments = function.get("arguments") or ""
+            piece = {
+                "id": str(call.get("id") or ""),
+                "name": str(function.get("name") or ""),
+                "arguments": arguments if isinstance(arguments, str) else json.dumps(arguments),
+            }
+            found.append((str(call.get("index", position)), piece))
+    return found
+
+
+def _choices(document: Document) -> list[Document]:
+    choices = document.get("choices")
+    return [choice for choice in choices if isinstance(choice, dict)] if isinstance(choices, list) else []
+
+
+def _as_text(parts: list[Any]) -> Document:
+    """Mistral gives a list of thinking and text parts, where OpenAI's clients expect a text."""
+    thoughts = [part["thinking"] for part in parts if isinstance(part, dict) and part.get("thinking")]
+    if len(thoughts) + sum(map(is_text, parts)) < len(parts):
+        return {}
+    reasoning = "".join(_joined(one) if isinstance(one, list) else str(one) for one in thoughts)
+    return {"content": _joined(parts)} | ({"reasoning_content": reasoning} if reasoning else {})
+
+
+def _joined(parts: list[Any]) -> str:
+    return "".join(part["text"] for part in parts if is_text(part))
+
+
+async def _lines_of(chunks: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
     """Split as bytes: text would also be split at U+2028, which JSON may hold as it is."""
     unfinished: list[bytes] = []
     async for chunk in chunks:
         *ended, rest = chunk.split(b"\n")
         for end in ended:
             line, unfinished = b"".join([*unfinished, end]), []
-            if line.startswith(b"data:"):
-                yield line[5:].strip()
+            yield line
         unfinished.append(rest)
-    if (line := b"".join(unfinished)).startswith(b"data:"):
-        yield line[5:].strip()
+    yield b"".join(unfinished)
 
 
 def _transport_errors() -> tuple[type[Exception], ...]:
@@ -123,34 +172,12 @@ def _transport_errors() -> tuple[type[Exception], ...]:
     return (httpx2.RequestError,)
 
 
-def _broken(error: Exception) -> Failure:
-    return SILENT if "Timeout" in type(error).__name__ else UNREACHABLE
+def _broken(error: Exception) -> UpstreamError:
+    return UpstreamError(SILENT if "Timeout" in type(error).__name__ else UNREACHABLE)
 
 
-def _object(data: bytes) -> dict[str, Any]:
+def _object(data: bytes) -> Document:
     with suppress(ValueError, RecursionError):
         if isinstance(value := json.loads(data), dict):
             return value
     return {}
-
-
-def _event(value: dict[str, Any]) -> bytes:
-    return f"data: {json.dumps(value)}\n\n".encode()
-
-
-def _texts(completion: dict[str, Any], part: str) -> Iterator[str]:
-    """Of the first choice: the others are replies that nobody may go on from."""
-    choices = completion.get("choices")
-    for choice in choices if isinstance(choices, list) else ():
-        if isinstance(choice, dict) and not choice.get("index") and isinstance(choice.get(part), dict):
-            yield text_of(choice[part].get("content"))
-
-
-def _passed_on(status: int, error: Any, headers: Any) -> JsonResponse:
-    if status in (401, 403):
-        # The client's key is fine, and the LLM's message may quote part of ours.
-        return error_response(Failure(502, f"The LLM refused this server's LLM_API_KEY ({status})."))
-    retry = {name: headers[name] for name in RETRY_HEADERS if name in headers}
-    failure = Failure(status if status >= 400 else 502, f"The LLM answered {status}.")
-    told = error if isinstance(error, dict) and isinstance(error.get("message"), str) else {}
-    return JsonResponse({"error": error_body(failure)["error"] | told}, status=failure.status, headers=retry)

@@ -8,6 +8,7 @@ import openai
 import pytest
 
 from companions.language.echo import CLOSE, OPEN
+from memory_admin.context.prompt import PREAMBLE
 from tests.scripted_llm import MODEL, Reply
 from tests.services import eventually
 
@@ -114,7 +115,7 @@ def test_tools_and_pictures_pass_through_and_teach_nothing(create, ana, chats):
 
 
 def test_our_context_is_stripped_when_it_comes_back(create, ana, chats):
-    block = f"{OPEN}\n- I live in Tromsø.\n{CLOSE}"
+    block = f"{OPEN}\n{PREAMBLE}\n- I live in Tromsø.\n{CLOSE}"
     create({"role": "system", "content": block}, user(f"{block}\nI love jazz."))
     assert "Tromsø" not in chats.last.everything and chats.last.everything.count(OPEN) == 1
     assert ana.log()[0][0] == "I love jazz." and ana.texts() == ["I love jazz"]

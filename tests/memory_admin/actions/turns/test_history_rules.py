@@ -44,3 +44,14 @@ def test_whatever_is_taken_out_the_history_stays_one_that_servers_accept(exchang
     for one, following in pairwise(kept):
         assert one["role"] != following["role"]
         assert ("tool_calls" in one) == (following["role"] == "tool")
+
+
+@given(st.lists(st.booleans(), min_size=1, max_size=5), st.data())
+def test_taking_turns_out_never_puts_a_system_note_after_the_assistant(notes, data):
+    messages = []
+    for has_note in notes:
+        roles = ["user", "system", "assistant"] if has_note else ["user", "assistant"]
+        messages += [{"role": role, "content": role} for role in roles]
+    places = data.draw(st.sets(st.sampled_from([n for n, one in enumerate(messages) if one["role"] != "system"])))
+    roles = [one["role"] for one in without_turns([*messages, {"role": "user", "content": "now"}], places)]
+    assert ("assistant", "system") not in pairwise(roles) and roles.count("system") == sum(notes)

@@ -1,1 +1,0 @@
-from companions.language.llm.content import text_of as text_of

@@ -1,1 +1,0 @@
-from memory_admin.actions.turns.apps import TurnsConfig as TurnsConfig
