@@ -9,13 +9,13 @@ from typing import Any
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from companions.accounts.deletion_marks import deleted_among
 from companions.accounts.locking import raise_counter
 from companions.accounts.models import Person
 from companions.accounts.validation import check_id, check_metadata, check_text, check_time
 from companions.conversations.cast import cast_key
 from companions.conversations.models import Companion, Conversation, Message
 from companions.conversations.off_record import OffRecordWords
+from companions.conversations.resending import new_lines, with_copies_withheld
 from companions.conversations.sessions import assign_sessions
 from companions.errors import Invalid, NotFound
 from companions.lookups import select_one, update
@@ -93,7 +93,7 @@ def store_lines(
         raise Invalid("companions", _("A conversation's cast never changes. Start another conversation."))
 
     ids = [line.id or uuid.uuid4().hex for line in lines]
-    fresh = _without_deleted_copies(person, conversation, _unseen(person, ids, lines))
+    fresh = new_lines(person, conversation, ids, lines)
     if not fresh:
         return Stored(ids, [])
 
@@ -101,7 +101,7 @@ def store_lines(
     # A microsecond apart, so that lines with no time of their own keep their order.
     times = [line.at or now + timedelta(microseconds=n) for n, line in enumerate(fresh.values())]
     if thread:
-        fresh = _copies_withheld(thread, fresh)
+        fresh = with_copies_withheld(thread, fresh)
     if not person.memory_enabled:
         fresh = {key: replace(line, off_record=True) for key, line in fresh.items()}
     off_record = any(line.off_record for line in fresh.values())
@@ -152,36 +152,6 @@ def store_lines(
         for n, (client_id, line) in enumerate(fresh.items())
     ]
     return Stored(ids, Message.objects.bulk_create(messages), new_conversation)
-
-
-def _unseen(person: Person, ids: Sequence[str], lines: Sequence[Line]) -> dict[str, Line]:
-    seen: set[str] = set()
-    if given := [line.id for line in lines if line.id]:
-        seen.update(person.messages.filter(client_id__in=given).values_list("client_id", flat=True))
-        seen.update(deleted_among(person, "message", given))
-    fresh: dict[str, Line] = {}
-    for client_id, line in zip(ids, lines, strict=True):
-        if client_id not in seen:
-            fresh.setdefault(client_id, line)
-    return fresh
-
-
-def copy_key(conversation: str, at: datetime, text: str) -> str:
-    """What a line has in common with itself sent again, whatever its id."""
-    return f"{conversation}\0{at.timestamp():.6f}\0{text}"
-
-
-def _without_deleted_copies(person: Person, conversation: str, fresh: dict[str, Line]) -> dict[str, Line]:
-    copies = {key: copy_key(conversation, line.at, line.text) for key, line in fresh.items() if line.at}
-    deleted = deleted_among(person, "copy", copies.values())
-    return {key: line for key, line in fresh.items() if copies.get(key) not in deleted}
-
-
-def _copies_withheld(thread: Conversation, fresh: dict[str, Line]) -> dict[str, Line]:
-    """With the time and the words of a withheld line, a line is that one sent again, whatever its id."""
-    times = {line.at for line in fresh.values() if line.at and line.at <= thread.last_at}
-    known = set(thread.messages.filter(withheld=True, at__in=times).values_list("at", "text")) if times else set()
-    return {key: replace(line, withheld=True) if (line.at, line.text) in known else line for key, line in fresh.items()}
 
 
 def _repeats_off_record(thread: Conversation | None, fresh: dict[str, Line]) -> dict[str, Line]:
