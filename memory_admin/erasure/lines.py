@@ -11,6 +11,7 @@ from companions.associations import store as associations
 from companions.batches import Among, delete_rows
 from companions.conversations import digest
 from companions.conversations.models import Conversation, Message
+from companions.conversations.removed_words import mark_words_deleted
 from companions.conversations.resending import copy_key
 from memory_admin.erasure.residue import erasing
 from memory_admin.queue.jobs import request_work
@@ -23,6 +24,7 @@ def delete_messages(person: Person, messages: QuerySet[Message]) -> None:
         mark_deleted(person, "message", messages.values_list("client_id", flat=True))
         sent = messages.values_list("conversation__client_id", "at", "text")
         mark_deleted(person, "copy", (copy_key(*line) for line in sent.iterator()))
+        mark_words_deleted(person, messages.order_by("number").values_list("text", flat=True).iterator())
         discard_lines(person, messages)
 
 

@@ -74,6 +74,8 @@ INVENTORY = {
     "collective.OrganizationRollup": _TOTALS,
     "collective.DailyCount": _TOTALS,
     "proxy.Turn": _DERIVED,
+    "proxy.Doubt": _DERIVED,
+    "proxy.StoredResponse": _DERIVED,
     "work.Job": _DERIVED,
     "work.Signal": _NOT_PERSONAL,
     "transfer.Import": _exported("imports"),
