@@ -1,7 +1,7 @@
 """What the proxy, mem0's door and MCP share: the key, failures, and a way from async code to the database."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -44,10 +44,10 @@ def failure_of(error: Exception) -> Failure:
     return Failure(refusal.status, str(refusal), refusal.field, refusal.headers)
 
 
-def authenticate(authorization: str) -> Caller:
+def authenticate(authorization: str, find_caller: Callable[[str], Caller | None] = caller_for) -> Caller:
     """`Token` is mem0's word for `Bearer`."""
     scheme, _space, secret = authorization.strip().partition(" ")
-    if scheme.lower() in ("bearer", "token") and (caller := caller_for(secret.strip())):
+    if scheme.lower() in ("bearer", "token") and (caller := find_caller(secret.strip())):
         return caller
     raise Unauthorized(_("The API key is missing, wrong or revoked."))
 
