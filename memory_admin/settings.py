@@ -67,6 +67,7 @@ INSTALLED_APPS = [
     "memory_admin",
     "memory_admin.queue",
     "memory_admin.transfer",
+    "memory_admin.actions.grants",
     "memory_admin.actions.turns",
     "collective",
     "companions.associations",

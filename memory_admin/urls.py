@@ -22,6 +22,7 @@ urlpatterns = [
     path("collective/", include("collective.screen.urls")),
     path("v1/", include("memory_admin.doors.proxy.routes")),
     path("mem0/", include("memory_admin.doors.mem0.routes")),
+    path("", include("memory_admin.doors.oauth.routes")),
     path("admin/", admin.site.urls),
 ]
 

@@ -77,6 +77,8 @@ INVENTORY = {
     "proxy.Doubt": _DERIVED,
     "proxy.StoredResponse": _DERIVED,
     "work.Job": _DERIVED,
+    "grants.Grant": _CREDENTIAL,
+    "grants.Token": _CREDENTIAL,
     "work.Signal": _NOT_PERSONAL,
     "transfer.Import": _exported("imports"),
     # What staff did in Django admin. It names the rows that they changed.

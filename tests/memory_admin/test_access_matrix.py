@@ -42,6 +42,8 @@ NEEDS = {name: level for level, names in OPERATIONS.items() for name in names.sp
 # Who may open each page, by the start of its route. The first match counts.
 PAGES = [
     ("anyone", ("sign-in/", "sign-out/", "link/", "forgotten-password/", "healthz", "readyz", "admin/login/")),
+    ("anyone", (".well-known/", "oauth/register", "oauth/token", "oauth/revoke")),
+    ("fully signed in", ("oauth/authorize",)),
     ("token", ("metrics",)),
     ("key", ("api/v1/", "v1/", "mem0/")),
     ("staff", ("admin/",)),
