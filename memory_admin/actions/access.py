@@ -1,8 +1,11 @@
 """Whom a key reaches. Every door that takes a key starts here."""
 
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
 from django.conf import settings
+from django.db import transaction
 from django.utils.translation import gettext as _
 
 from companions.accounts.keys import find_key
@@ -39,6 +42,17 @@ class Caller:
         if user_id not in (self.key.person.user_id, "me"):
             raise NotFound(_("No such person."))
         return self.key.person
+
+    @contextmanager
+    def person_or_newcomer(self, user_id: str) -> Iterator[Person]:
+        """Someone who is created here stays only if the block succeeds. For the others it opens no transaction."""
+        with ExitStack() as stack:
+            try:
+                person = self.person(user_id)
+            except NotFound:
+                stack.enter_context(transaction.atomic())
+                person = self.person(user_id, create=True)
+            yield person
 
     def owner(self, user_id: str, *, create: bool = False) -> Person:
         """For what only the person, or their host app, may do."""
