@@ -55,7 +55,11 @@ def issue_key(
 
 
 def find_key(secret: str) -> ApiKey | None:
-    key = select_one(ApiKey, "digest = %s", digest_of(secret))
+    return use_key(select_one(ApiKey, "digest = %s", digest_of(secret)))
+
+
+def use_key(key: ApiKey | None) -> ApiKey | None:
+    """Notes the use. None if it is revoked, or its person is deactivated."""
     if key is None or key.revoked_at:
         return None
     if key.person_id:

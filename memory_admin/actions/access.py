@@ -81,7 +81,10 @@ class Caller:
 
 def caller_for(secret: str) -> Caller | None:
     """None for a key that is unknown or revoked. Raises `TooMany` for one that is over its rate."""
-    key = find_key(secret)
+    return caller_with(find_key(secret))
+
+
+def caller_with(key: ApiKey | None) -> Caller | None:
     if key is None:
         return None
     a_minute = settings.PERSONAL_KEY_RATE if key.person_id else settings.ORGANIZATION_KEY_RATE
