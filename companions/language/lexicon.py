@@ -47,6 +47,10 @@ class Lexicon:
     kinds: dict[str, str] = field(default_factory=dict)
     """For a section of concepts.txt, the words with which a query asks for anything in it."""
 
+    leads: dict[str, int] = field(default_factory=dict)
+    """The subjects that the reader may put before a clause that lacks one, each with its place in the reader's weights.
+    A new one takes the next number that no language has."""
+
     you_said: str = NEVER
     """A pattern for a query about what the companion said."""
 
