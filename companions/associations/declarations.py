@@ -49,12 +49,12 @@ def retract(person: Person, declaration_id: int, *, only_from: Companion | None 
 def forget_declared(person: Person, telltales: Collection[frozenset[str]]) -> None:
     """Inside the erasure: drops the declarations that hold all the stems of any one set."""
     telling = set(telltales)
-    doomed = [
+    revealing = [
         pk
         for pk, one, other in person.declarations.values_list("pk", "stem", "other_stem")
         if not telling.isdisjoint({frozenset([one]), frozenset([other]), frozenset([one, other])})
     ]
-    Declaration.objects.filter(pk__in=doomed).delete()
+    Declaration.objects.filter(pk__in=revealing).delete()
 
 
 def forget_all_declared(person: Person) -> None:
@@ -69,7 +69,7 @@ def export_declared(person: Person) -> list[dict[str, str]]:
 
 def restore_declared(person: Person, rows: Iterable[Any]) -> int:
     """Bring back exported rows, passing over those that could not be declared today. Returns how many are new."""
-    hearers = by_slug(companions_of(person))
+    companions = by_slug(companions_of(person))
     with locked(person):
         before = person.declarations.count()
         for row in rows:
@@ -77,9 +77,9 @@ def restore_declared(person: Person, rows: Iterable[Any]) -> int:
                 [row.get(name) for name in ("companion", "kind", "term", "other")] if isinstance(row, Mapping) else []
             )
             match fields:
-                case [str(slug), str(kind), str(term), str(other)] if slug in hearers:
+                case [str(slug), str(kind), str(term), str(other)] if slug in companions:
                     with suppress(Invalid):
-                        _store(person, hearers[slug], kind, term, other)
+                        _store(person, companions[slug], kind, term, other)
         return person.declarations.count() - before
 
 

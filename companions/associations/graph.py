@@ -95,7 +95,7 @@ class Graph:
         words = dict(line)
         known = {stem for stem in words if stem in self.nodes}
         for stem, word in words.items():
-            self._meet(stem, word)
+            self._count_term(stem, word)
         first_time = {bridge: self._observed(0.0, 0.0, bridge, 0) for bridge in (False, True)}
         # The nodes' own strings become the keys, so that a stem is held once.
         for one, other in pairs_in([self.nodes[stem].stem for stem, _ in line]):
@@ -103,7 +103,7 @@ class Graph:
                 self._set(one, other, self._observed(link.strength, link.repetitions, link.bridge, link.lapses))
                 continue
             dormant = other in self.traces.get(one, _NONE)
-            self._set(one, other, self._wake(one, other) if dormant else first_time[one in known and other in known])
+            self._set(one, other, self._revive(one, other) if dormant else first_time[one in known and other in known])
             self.link_count += 1
         if self.clock % self.rules.consolidate_every == 0:
             self._consolidate()
@@ -114,7 +114,7 @@ class Graph:
     def each_trace(self) -> Iterator[tuple[str, str, Trace]]:
         return ((a, b, trace) for a, partners in self.traces.items() for b, trace in partners.items())
 
-    def _meet(self, stem: str, word: str) -> None:
+    def _count_term(self, stem: str, word: str) -> None:
         node = self.nodes.get(stem)
         if node is None:
             self.nodes[stem] = Node(stem, word, 1, self.clock)
@@ -126,7 +126,7 @@ class Graph:
         safe_until = self.clock + self.rules.grace_for(repetitions + 1)
         return Link(strength + 1, repetitions + 1, self.clock, safe_until, bridge, lapses)
 
-    def _wake(self, one: str, other: str) -> Link:
+    def _revive(self, one: str, other: str) -> Link:
         trace = self.traces[one][other]
         _remove(self.traces, one, other)
         self.trace_count -= 1
@@ -140,11 +140,11 @@ class Graph:
 
     def _consolidate(self) -> None:
         self._fade()
-        self._shed_links()
-        self._shed_traces()
+        self._limit_links()
+        self._limit_traces()
         # Finding the terms that nothing mentions means reading every trace, so it is done less often.
         if self.clock % (8 * self.rules.consolidate_every) == 0:
-            self._shed_nodes()
+            self._drop_unlinked_terms()
 
     def _fade(self) -> None:
         clock = self.clock
@@ -157,15 +157,15 @@ class Graph:
         halved = {link: link._replace(strength=link.strength / 2) for link in {link for _, _, link in overdue}}
         for one, other, link in overdue:
             self._set(one, other, halved[link])
-        self._put_to_sleep([(one, other) for one, other, link in overdue if halved[link].strength < FAINTEST])
+        self._make_dormant([(one, other) for one, other, link in overdue if halved[link].strength < FAINTEST])
 
-    def _shed_links(self) -> None:
+    def _limit_links(self) -> None:
         """Over the limit, the links nearest the end of their grace go dormant early."""
         if self.link_count > self.rules.max_links:
             ranked = [(link.safe_until, one, other) for one, other, link in self.each_link()]
-            self._put_to_sleep(_lowest(ranked, limit=self.rules.max_links))
+            self._make_dormant(_lowest(ranked, limit=self.rules.max_links))
 
-    def _shed_traces(self) -> None:
+    def _limit_traces(self) -> None:
         """Over the limit, the least repeated traces go, the oldest first."""
         if self.trace_count > self.rules.max_traces:
             ranked = [((trace.repetitions, trace.last), one, other) for one, other, trace in self.each_trace()]
@@ -173,13 +173,13 @@ class Graph:
                 _remove(self.traces, one, other)
                 self.trace_count -= 1
 
-    def _shed_nodes(self) -> None:
+    def _drop_unlinked_terms(self) -> None:
         mentioned = set(self.links).union(self.traces, *self.traces.values())
         for stem in self.nodes.keys() - mentioned:
             if self.clock - self.nodes[stem].last > self.rules.grace:
                 del self.nodes[stem]
 
-    def _put_to_sleep(self, pairs: list[Pair]) -> None:
+    def _make_dormant(self, pairs: list[Pair]) -> None:
         traces: dict[Link, Trace] = {}
         for one, other in pairs:
             link = self.links[one][other]
@@ -199,7 +199,7 @@ def _remove(table: dict[str, dict[str, Any]], one: str, other: str) -> None:
 
 
 def _lowest(ranked: list[tuple[Any, str, str]], *, limit: int) -> list[Pair]:
-    """The pairs to shed. It goes well below the limit, so that the next consolidation seldom has to sort again."""
+    """The pairs to drop. It goes well below the limit, so that the next consolidation seldom has to sort again."""
     excess = len(ranked) - limit * 3 // 4
     cut = sorted([rank for rank, _, _ in ranked])[excess - 1]
     below = [(one, other) for rank, one, other in ranked if rank < cut]

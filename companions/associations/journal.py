@@ -49,13 +49,14 @@ class Replay:
 
 
 def learnable(person: Person) -> QuerySet[Message]:
-    """The person's own words on the record, to one companion who is not a psychologist."""
+    """The person's own words on the record and in earnest, to one companion who is not a psychologist."""
     return Message.objects.filter(
         person=person,
         role=Message.Role.USER,
         kind=Message.Kind.UTTERANCE,
         off_record=False,
         withheld=False,
+        fiction=False,
         conversation__cast__kind__in=[Companion.Kind.COMPANION, Companion.Kind.AGENT],
     ).exclude(conversation__cast_key__contains=",")
 

@@ -71,11 +71,11 @@ def reading(person: Person, companion_id: int, *, budget: int) -> Iterator[Live]
             except BaseException:
                 live.replay, live.revision = Replay(), -1
                 raise
-            _weigh(person.pk, graphs)
+            _update_size(person.pk, graphs)
         yield live
 
 
-def pass_on(person: Person, lines: Sequence[Line], *, after: int, through: int) -> None:
+def update_cached(person: Person, lines: Sequence[Line], *, after: int, through: int) -> None:
     """Give the graphs of this process all the lines of a span, so that no turn of chat reads or consolidates them."""
     with _cache_lock:
         graphs = _cache.get(person.pk)
@@ -90,7 +90,7 @@ def pass_on(person: Person, lines: Sequence[Line], *, after: int, through: int) 
                     live.replay.hear(new)
                     live.network = Network(live.replay.graph, live.declared)
                 live.replay.number = through
-    _weigh(person.pk, graphs)
+    _update_size(person.pk, graphs)
 
 
 def _refresh(live: Live, person: Person, companion_id: int, budget: Budget) -> None:
@@ -109,6 +109,6 @@ def _refresh(live: Live, person: Person, companion_id: int, budget: Budget) -> N
     live.network = Network(live.replay.graph, live.declared)
 
 
-def _weigh(person_id: int, graphs: _Graphs) -> None:
+def _update_size(person_id: int, graphs: _Graphs) -> None:
     with _cache_lock:
         _cache.resize(person_id, graphs, sum(live.size for live in graphs.by_companion.values()))

@@ -1,22 +1,18 @@
-"""One term's associations in whole words, for every door: REST, MCP and the person's page."""
+"""One term's associations in whole words. Who may read them is for the caller to decide."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from django.utils.translation import gettext as _
-
 from companions.accounts.models import Person
-from companions.accounts.validation import check_text
 from companions.associations import live
-from companions.associations.graph import Graph
-from companions.associations.hearing import MAX_QUERY, terms_of
-from companions.associations.network import MAX_RANKED, Counts, Network, Route, confidence_of
+from companions.associations.hearing import terms_of
+from companions.associations.network import Counts, Network, Route, confidence_of
 from companions.associations.priming import prime_term
 from companions.conversations.models import Companion
-from companions.errors import Invalid
 
 # Someone who asks for associations waits longer for a rebuild than a turn of chat does.
 BUDGET = 50_000
+SUBJECTS = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,9 +60,9 @@ class Answer:
 
 @dataclass(frozen=True, slots=True)
 class Overview:
-    counts: Counts
-    commonest: list[str]
-    catching_up: bool
+    counts: Counts = Counts()
+    subjects: list[str] = field(default_factory=list)
+    catching_up: bool = False
 
 
 def look_up(
@@ -76,32 +72,22 @@ def look_up(
     *,
     other: str | None = None,
     limit: int = 10,
-    as_companion: bool = False,
     without: Collection[str] = (),
 ) -> Answer:
-    """`as_companion` is for a caller that gets the companion's view, which is empty while the switch is off.
-
-    No word with a stem in `without` is volunteered.
-    """
-    if not 1 <= limit <= MAX_RANKED:
-        raise Invalid("limit", _("Give a number from 1 to %(most)d.") % {"most": MAX_RANKED})
-    check_text("term", term, limit=MAX_QUERY, required=False)
-    check_text("other", other or "", limit=MAX_QUERY, required=False)
-    unconnected = None if other is None else 0.0
-    if is_closed(person, companion, as_companion=as_companion):
-        return Answer(confidence=unconnected)
+    """No word with a stem in `without` is volunteered."""
     with live.reading(person, companion.pk, budget=BUDGET) as graph:
         network, behind = graph.network, graph.is_behind(person)
-        stem = _known(network, term)
+        stem, target = _most_specific(network, term), _most_specific(network, other or "")
         if stem is None:
-            return Answer(confidence=unconnected, catching_up=behind)
-        target = _known(network, other or "")
+            return Answer(confidence=None if other is None else 0.0, catching_up=behind)
         path = network.path(stem, target) if target else None
-        routes = [item.path for item in prime_term(network, stem, limit=limit)]
+        if path and any(step.stem in without for step in path[:-1]):
+            path = None
+        primed = prime_term(network, stem, limit=limit, without=without)
         dormant = [item for item in network.dormant(stem) if item.stem not in without]
         return Answer(
             term=network.word(stem),
-            links=[_described(network, stem, route) for route in routes if all(s.stem not in without for s in route)],
+            links=[_described(network, stem, item.path) for item in primed],
             dormant=[DormantWord(network.word(item.stem), *item[1:]) for item in dormant[:limit]],
             confidence=None if other is None else confidence_of(path),
             path=[] if path is None else _hops(network, stem, path),
@@ -109,25 +95,17 @@ def look_up(
         )
 
 
-def overview(
-    person: Person, companion: Companion, *, limit: int = 20, as_companion: bool = False, without: Collection[str] = ()
-) -> Overview:
-    if is_closed(person, companion, as_companion=as_companion):
-        return Overview(Network(Graph()).counts(), [], catching_up=False)
+def overview(person: Person, companion: Companion, *, without: Collection[str] = ()) -> Overview:
     with live.reading(person, companion.pk, budget=BUDGET) as graph:
         network = graph.network
-        commonest = [network.word(stem) for stem in network.commonest(limit) if stem not in without]
-        return Overview(network.counts(), commonest, graph.is_behind(person))
+        subjects = [network.word(stem) for stem in network.subjects() if stem not in without]
+        return Overview(network.counts(), subjects[:SUBJECTS], graph.is_behind(person))
 
 
-def is_closed(person: Person, companion: Companion, *, as_companion: bool) -> bool:
-    return companion.is_psychologist or (as_companion and not person.memory_enabled)
-
-
-def _known(network: Network, text: str) -> str | None:
-    """Of several words, the rarest that is known, as it says the most."""
+def _most_specific(network: Network, text: str) -> str | None:
+    """Of several words, the rarest that is known and is no small talk."""
     stems = [network.canonical(stem) for stem, _ in terms_of(text.strip()) if network.knows(stem)]
-    return min(stems, key=network.lines, default=None)
+    return min(stems, key=lambda stem: (network.is_small_talk(stem), network.lines(stem)), default=None)
 
 
 def _described(network: Network, stem: str, path: Route) -> Associated:

@@ -1,20 +1,23 @@
 """Reading a graph: what was observed, what may be inferred and by which path, and what lies dormant.
 
 Declared relations and synonyms are laid over the graph here instead of being mixed into it, so they apply to the whole
-history and can be taken back without a rebuild.
+history and can be taken back without a rebuild. So is salience: the graph holds every word, and it decides which of
+them are worth naming.
 """
 
-import heapq
-from collections.abc import Iterable, Iterator, Mapping
+import math
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from companions.associations.graph import Graph, Link
+from companions.language.salience import SMALL_TALK, salience
 
 MAX_BRIDGES = 2
 MAX_RANKED = 200
 REMEMBERED_RANKINGS = 256
 DECLARED_STRENGTH = 1000.0
+SET_PHRASE = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,11 +49,11 @@ class Dormant(NamedTuple):
 
 
 class Counts(NamedTuple):
-    lines: int
-    terms: int
-    links: int
-    bridges: int
-    dormant: int
+    lines: int = 0
+    terms: int = 0
+    links: int = 0
+    bridges: int = 0
+    dormant: int = 0
 
 
 def confidence_of(path: Route | None) -> float:
@@ -105,6 +108,13 @@ class Network:
             return sum(nodes[name].lines for name in self._names[stem] if name in nodes)
         return nodes[stem].lines if stem in nodes else 0
 
+    def is_small_talk(self, stem: str) -> bool:
+        return self._salience(stem) < SMALL_TALK
+
+    def prominence(self, stem: str) -> float:
+        """How much a term tells of this person. Repetition counts by its root, or the vaguest words would win."""
+        return self._salience(stem) * math.sqrt(self.lines(stem))
+
     def is_declared(self, one: str, other: str) -> bool:
         return other in self._related.get(one, ())
 
@@ -117,12 +127,14 @@ class Network:
         return self._merged[stem]
 
     def strongest(self, stem: str) -> list[str]:
-        """A term's observed partners by strength; among equals, the one said more often first."""
+        """A term's observed partners by strength; among equals, the more prominent first."""
         if stem not in self._rankings:
             if len(self._rankings) >= REMEMBERED_RANKINGS:
                 self._rankings.clear()
-            lines = self.lines
-            ranked = [(-link.strength, -lines(other), other) for other, link in self.links(stem).items()]
+            links = self.links(stem)
+            phrases = {other for other, link in links.items() if self._is_set_phrase(link, other)}
+            named = phrases.union(self._worth_naming(links))
+            ranked = [(-links[other].strength, -self.prominence(other), other) for other in named]
             self._rankings[stem] = [other for _, _, other in sorted(ranked)[:MAX_RANKED]]
         return self._rankings[stem]
 
@@ -149,19 +161,19 @@ class Network:
         would connect terms that merely share a neighbour.
         """
         observed = self.links(stem)
-        shore: dict[str, Route] = {stem: ()}
-        shore |= {other: (Step(other, False),) for other, link in observed.items() if not link.bridge}
+        reached: dict[str, Route] = {stem: ()}
+        reached |= {other: (Step(other, False),) for other, link in observed.items() if not link.bridge}
         found = {stem, *observed}
         for _ in range(MAX_BRIDGES):
-            landed = self._cross(shore)
-            shore = dict(landed)
-            for end, path in landed.items():
+            across = self._cross_bridges(reached)
+            reached = dict(across)
+            for end, path in across.items():
                 for other, link in self.links(end).items():
-                    if not link.bridge and other not in shore and all(step.stem != other for step in path):
-                        shore[other] = (*path, Step(other, False))
-            shore.pop(stem, None)
-            yield {other: path for other, path in shore.items() if other not in found}
-            found.update(shore)
+                    if not link.bridge and other not in reached and all(step.stem != other for step in path):
+                        reached[other] = (*path, Step(other, False))
+            reached.pop(stem, None)
+            yield {other: path for other, path in reached.items() if other not in found}
+            found.update(reached)
 
     def dormant(self, stem: str) -> list[Dormant]:
         """The partners that faded out, the most repeated first."""
@@ -177,31 +189,43 @@ class Network:
         for item in sorted(history, key=lambda item: (-item.repetitions, item.lines_ago, item.stem, item.lapses)):
             if item.stem not in live:
                 best.setdefault(item.stem, item)
-        return list(best.values())
+        return [best[other] for other in self._worth_naming(best)]
 
-    def commonest(self, limit: int) -> list[str]:
-        """The terms said most often, among those with a live or declared link."""
+    def subjects(self) -> list[str]:
+        """The terms with a live or declared link, the most prominent first."""
         stems = {self.canonical(stem) for stem in self.graph.links} | self._related.keys()
-        return heapq.nsmallest(limit, stems, key=lambda stem: (-self.lines(stem), stem))
+        return sorted(self._worth_naming(stems), key=lambda stem: (-self.prominence(stem), stem))
 
     def counts(self) -> Counts:
         graph = self.graph
         bridges = sum(link.bridge for _, _, link in graph.each_link())
         return Counts(graph.clock, len(graph.nodes), graph.link_count, bridges, graph.trace_count)
 
-    def _cross(self, shore: Mapping[str, Route]) -> dict[str, Route]:
+    def _salience(self, stem: str) -> float:
+        """A word that the person declared matters to them, however common it is."""
+        return 1.0 if stem in self._words else salience(stem, self.graph.nodes[stem].word)
+
+    def _worth_naming(self, stems: Collection[str]) -> list[str]:
+        """Small talk is named only where there is nothing else."""
+        return [stem for stem in stems if not self.is_small_talk(stem)] or list(stems)
+
+    def _is_set_phrase(self, link: Link, partner: str) -> bool:
+        """A word like "meeting" is small talk, except beside "budget" for someone who mostly says the two together."""
+        return link.strength >= SET_PHRASE and link.strength > self.lines(partner) / 2
+
+    def _cross_bridges(self, reached: Mapping[str, Route]) -> dict[str, Route]:
         """Only a bridge between two specific terms carries inference: through a hub, everything would be related."""
         most = self.graph.rules.bridge_degree
-        landed: dict[str, Route] = {}
-        for start in sorted(shore, key=lambda stem: (len(shore[stem]), stem)):
-            links, path = self.links(start), shore[start]
+        across: dict[str, Route] = {}
+        for start in sorted(reached, key=lambda stem: (len(reached[stem]), stem)):
+            links, path = self.links(start), reached[start]
             if len(links) > most and start not in self._related:
                 continue
-            for end in sorted(end for end, link in links.items() if link.bridge and end not in landed):
+            for end in sorted(end for end, link in links.items() if link.bridge and end not in across):
                 specific = len(links) <= most and len(self.links(end)) <= most
                 if (specific or self.is_declared(start, end)) and all(step.stem != end for step in path):
-                    landed[end] = (*path, Step(end, True))
-        return landed
+                    across[end] = (*path, Step(end, True))
+        return across
 
     def _join(self, name: str, canonical: str) -> None:
         if name != canonical:

@@ -14,7 +14,7 @@ SNAPSHOT_EVERY = 192
 CHECK_EVERY = 64
 # The older one spares a rebuild from the start when a recent line is deleted.
 SNAPSHOTS_KEPT = 2
-_STANDING = (
+_PROGRESS = (
     f"SELECT last_number, number, unchecked FROM {Person._meta.db_table} AS person "
     f"LEFT JOIN {Progress._meta.db_table} ON person_id = person.id WHERE person.id = %s"
 )
@@ -22,7 +22,7 @@ _STANDING = (
 
 def step(person: Person) -> bool:
     """One bounded batch. False if there was nothing to do, which takes one query to find."""
-    last, number, unchecked = (value or 0 for value in first_row(_STANDING, person.pk) or (0, 0, 0))
+    last, number, unchecked = (value or 0 for value in first_row(_PROGRESS, person.pk) or (0, 0, 0))
     if unchecked >= CHECK_EVERY:
         _consolidate(person, number)
     elif number < last:
@@ -48,7 +48,7 @@ def _record(person: Person, *, after: int, through: int) -> None:
         advance = "number = %s, unchecked = unchecked + %s WHERE person_id = %s AND number = %s"
         if update(Progress, advance, reached, len(events), person.pk, after):
             Event.objects.bulk_create(events, batch_size=500)
-    live.pass_on(person, lines, after=after, through=reached)
+    live.update_cached(person, lines, after=after, through=reached)
 
 
 def _consolidate(person: Person, recorded_through: int) -> None:

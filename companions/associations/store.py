@@ -10,6 +10,7 @@ from companions.associations import journal, live, recording
 from companions.associations.hearing import terms_of
 from companions.associations.models import Event, Progress, Snapshot
 from companions.associations.priming import prime_line
+from companions.batches import Among
 from companions.conversations.models import Companion
 
 TURN_BUDGET = 10_000
@@ -30,21 +31,29 @@ def catch_up(person: Person) -> bool:
     return recording.step(person)
 
 
-def prime(person: Person, companion: Companion, text: str, *, limit: int) -> list[Primed]:
-    """What a line brings to this companion's mind. No query, unless the person's row shows a change."""
-    if companion.is_psychologist or not person.memory_enabled or limit <= 0 or not (terms := terms_of(text)):
+def prime(
+    person: Person, companion: Companion, text: str, *, limit: int, without: Collection[str] = ()
+) -> list[Primed]:
+    """What a line brings to this companion's mind, for a caller who has found that it may be told.
+
+    No query, unless the person's row shows a change.
+    """
+    if not (terms := terms_of(text)):
         return []
     with live.reading(person, companion.pk, budget=TURN_BUDGET) as graph:
         network = graph.network
         said = {network.canonical(stem): word for stem, word in terms}
         return [
             Primed(said[item.cue], network.word(item.stem), item.confidence, item.inferred)
-            for item in prime_line(network, said, limit=limit)
+            for item in prime_line(network, said, limit=limit, without=without)
         ]
 
 
 def forget_lines(person: Person, *, heard_by: Collection[int]) -> None:
-    """Inside the erasure, once lines are deleted or withheld: drops all that these companions had from them."""
+    """Drops all that these companions had from lines that are deleted, or no longer learnable.
+
+    Under the person's lock, with a new epoch, which is what drops the cached graphs.
+    """
     still_there = journal.learnable(person).filter(number=OuterRef("number"))
     orphans = Event.objects.filter(~Exists(still_there), person=person, companion_id__in=heard_by)
     if earliest := list(orphans.values_list("companion_id").annotate(Min("number"))):
@@ -52,6 +61,18 @@ def forget_lines(person: Person, *, heard_by: Collection[int]) -> None:
             Snapshot.objects.filter(person=person, companion_id=companion_id, number__gte=number).delete()
         orphans.delete()
         Progress.objects.filter(person=person).update(unchecked=recording.CHECK_EVERY)
+
+
+def relearn_lines(person: Person, line_ids: Collection[int]) -> None:
+    """Has the log recorded again from the first of these lines that is learnable, as it may not have been before.
+
+    Under the person's lock, with a new epoch.
+    """
+    first = journal.learnable(person).filter(Among("pk", line_ids)).aggregate(first=Min("number"))["first"]
+    if first is not None:
+        for model in (Snapshot, Event):
+            model.objects.filter(person=person, number__gte=first).delete()
+        Progress.objects.filter(person=person, number__gte=first).update(number=first - 1)
 
 
 def start_over(person: Person) -> None:

@@ -1,32 +1,63 @@
-"""Reading associations as their owner, or as the companion, who is not given the words of a replaced memory."""
+"""Associations as their owner sees them, which is whole, or as the companion may be told them."""
+
+from dataclasses import dataclass
 
 from django.db.models import QuerySet
+from django.utils.translation import gettext as _
 
 from companions.accounts.models import Person
-from companions.associations.declarations import declarations_of
-from companions.associations.lookup import Answer, Overview, is_closed, look_up, overview
+from companions.accounts.validation import check_text
+from companions.associations import declarations
+from companions.associations.hearing import MAX_QUERY
+from companions.associations.lookup import Answer, Overview, look_up, overview
 from companions.associations.models import Declaration
+from companions.associations.network import MAX_RANKED
 from companions.conversations.models import Companion
+from companions.errors import Invalid
 from companions.memories.notebook import notebook_of
+from memory_admin.actions.access import Caller
+from memory_admin.context import audience_for
+
+
+@dataclass(frozen=True)
+class _Access:
+    granted: bool = True
+    hidden_stems: frozenset[str] = frozenset()
 
 
 def read_associations(
     person: Person, companion: Companion, term: str, *, other: str | None, limit: int, as_companion: bool
 ) -> Answer:
-    without = _left_out(person, as_companion=as_companion)
-    return look_up(person, companion, term, other=other, limit=limit, as_companion=as_companion, without=without)
+    if not 1 <= limit <= MAX_RANKED:
+        raise Invalid("limit", _("Give a number from 1 to %(most)d.") % {"most": MAX_RANKED})
+    check_text("term", term, limit=MAX_QUERY, required=False)
+    check_text("other", other or "", limit=MAX_QUERY, required=False)
+    access = _access(person, companion, as_companion)
+    if not access.granted:
+        return Answer(confidence=None if other is None else 0.0)
+    return look_up(person, companion, term, other=other, limit=limit, without=access.hidden_stems)
 
 
 def read_overview(person: Person, companion: Companion, *, as_companion: bool) -> Overview:
-    without = _left_out(person, as_companion=as_companion)
-    return overview(person, companion, as_companion=as_companion, without=without)
+    access = _access(person, companion, as_companion)
+    return overview(person, companion, without=access.hidden_stems) if access.granted else Overview()
 
 
 def read_declarations(person: Person, companion: Companion, *, as_companion: bool) -> QuerySet[Declaration]:
-    without = _left_out(person, as_companion=as_companion)
-    rows = declarations_of(person, companion.pk).exclude(stem__in=without).exclude(other_stem__in=without)
-    return rows.none() if is_closed(person, companion, as_companion=as_companion) else rows
+    access, rows = _access(person, companion, as_companion), declarations.declarations_of(person, companion.pk)
+    if not access.granted:
+        return rows.none()
+    return rows.exclude(stem__in=access.hidden_stems).exclude(other_stem__in=access.hidden_stems)
 
 
-def _left_out(person: Person, *, as_companion: bool) -> frozenset[str]:
-    return notebook_of(person).replaced_stems if as_companion else frozenset()
+def retract_declaration(caller: Caller, user_id: str, declaration_id: int) -> None:
+    """A bound key takes back only what was declared to its companion."""
+    person = caller.person(user_id)
+    only_from = caller.companion(person, caller.bound) if caller.bound else None
+    declarations.retract(person, declaration_id, only_from=only_from)
+
+
+def _access(person: Person, companion: Companion, as_companion: bool) -> _Access:
+    if not as_companion:
+        return _Access()
+    return _Access(audience_for(person, companion).associations, notebook_of(person).replaced_stems)

@@ -11,11 +11,11 @@ from companions.accounts.guards import PersonRequest, signed_in
 from companions.accounts.models import Person
 from companions.associations import declarations, drawing
 from companions.associations.hearing import MAX_QUERY
-from companions.associations.lookup import look_up, overview
 from companions.associations.network import MAX_RANKED
 from companions.conversations.cast import by_slug, companions_of, find_companion, last_talked_to
 from companions.conversations.models import Companion
 from companions.errors import Invalid
+from memory_admin.actions.associations import read_associations, read_declarations, read_overview
 from memory_admin.pages.posting import allow_get_or_post
 
 OBSERVED_SHOWN, INFERRED_SHOWN, DORMANT_SHOWN = 12, 6, 30
@@ -61,9 +61,9 @@ def _choices(person: Person) -> list[Companion]:
 
 
 def _view_of(person: Person, companion: Companion, term: str, other: str) -> dict[str, Any]:
-    whole = overview(person, companion)
-    asked = term or next(iter(whole.commonest), "")
-    answer = look_up(person, companion, asked, other=other or None, limit=MAX_RANKED)
+    whole = read_overview(person, companion, as_companion=False)
+    asked = term or next(iter(whole.subjects), "")
+    answer = read_associations(person, companion, asked, other=other or None, limit=MAX_RANKED, as_companion=False)
     observed = [link for link in answer.links if not link.inferred]
     shown = observed[:OBSERVED_SHOWN] + [link for link in answer.links if link.inferred][:INFERRED_SHOWN]
     return {
@@ -78,7 +78,7 @@ def _view_of(person: Person, companion: Companion, term: str, other: str) -> dic
         "spokes": drawing.spokes(shown),
         "view_box": drawing.view_box(len(shown)),
         "centre": drawing.label(answer.term or ""),
-        "declarations": declarations.declarations_of(person, companion.pk),
+        "declarations": read_declarations(person, companion, as_companion=False),
     }
 
 

@@ -9,7 +9,7 @@ from companions.associations import declarations
 from companions.associations.lookup import Associated, DormantWord, Hop
 from companions.associations.models import Declaration
 from companions.paging import paginate
-from memory_admin.actions.associations import read_associations, read_declarations, read_overview
+from memory_admin.actions.associations import read_associations, read_declarations, read_overview, retract_declaration
 from memory_admin.doors.api.base import USER, Listing, Paging, Request, listing
 
 router = Router(tags=["Associations"])
@@ -32,7 +32,7 @@ class CountsOut(BaseModel):
     links: int
     bridges: int
     dormant: int
-    commonest: list[str]
+    commonest: Annotated[list[str], Field(description="The main subjects: words that are said often, less small talk.")]
     catching_up: bool
 
 
@@ -69,7 +69,7 @@ def get_associations(
 def count_associations(request: Request, user: str, companion: str) -> dict[str, Any]:
     person = request.auth.person(user)
     whole = read_overview(person, request.auth.companion(person, companion), as_companion=bool(request.auth.bound))
-    return {**whole.counts._asdict(), "commonest": whole.commonest, "catching_up": whole.catching_up}
+    return {**whole.counts._asdict(), "commonest": whole.subjects, "catching_up": whole.catching_up}
 
 
 @router.get(DECLARATIONS, response=Listing[DeclarationOut])
@@ -90,7 +90,5 @@ def declare(request: Request, user: str, body: DeclarationIn) -> dict[str, Any]:
 
 @router.delete(f"{DECLARATIONS}/{{declaration}}", response={204: None})
 def retract(request: Request, user: str, declaration: int) -> Status[None]:
-    person = request.auth.person(user)
-    bound = request.auth.companion(person, request.auth.bound) if request.auth.bound else None
-    declarations.retract(person, declaration, only_from=bound)
+    retract_declaration(request.auth, user, declaration)
     return Status(204, None)

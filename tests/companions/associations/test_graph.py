@@ -7,8 +7,10 @@ from hypothesis import strategies as st
 
 from companions.associations import snapshots
 from companions.associations.graph import Graph, Rules
+from companions.associations.hearing import heard_in
 from companions.associations.network import Declared, Network, confidence_of
 from companions.associations.priming import prime_line, prime_term
+from companions.language.terms import stems
 
 QUICK = Rules(consolidate_every=2, grace=4, trace_half_life=20)
 CRAMPED = Rules(consolidate_every=2, grace=2, max_links=8, max_traces=6, bridge_degree=4)
@@ -136,6 +138,60 @@ def test_a_line_primes_what_it_does_not_say_and_marks_the_inferred():
         ("melody", 0.5, True),
         ("garden", 0.25, True),
     ]
+
+
+@pytest.mark.parametrize(
+    ("lines", "subject", "partners"),
+    [
+        (["I really think that Biscuit likes the vet", "I think Biscuit hates kibble"], "biscuit", {"vet", "kibble"}),
+        (
+            ["bueno creo que Nora quiere un loro", "creo que Nora dice cosas del violín"],
+            "nora",
+            {"loro", "violín"},
+        ),
+        (
+            ["bon je crois que Zoé veut un hamster", "je crois que Zoé pense au judo"],
+            "zoé",
+            {"hamster", "judo"},
+        ),
+    ],
+)
+def test_small_talk_is_observed_but_neither_primed_nor_a_subject(lines, subject, partners):
+    graph = Graph()
+    for line in [*lines, *["think creo crois"] * 9]:
+        graph.hear(heard_in(line))
+    network, [cue], [filler] = Network(graph), stems(subject), set(stems(lines[0])) & set(stems("think creo crois"))
+    assert confidence(graph, cue, filler) == 1
+    assert {network.word(item.stem) for item in prime_term(network, cue, limit=10)} == partners
+    assert {network.word(item.stem) for item in prime_line(network, [cue, filler], limit=10)} == partners
+    assert {network.word(stem) for stem in network.subjects()} == {subject, *partners}
+
+
+def test_small_talk_is_named_when_it_is_all_there_is_or_part_of_a_set_phrase_or_declared():
+    assert primed(learnt(["violin think"]), "violin") == ["think"]
+    assert primed(learnt([*["budget meet"] * 3, "budget think audit"]), "budget") == ["meet", "audit"]
+    declared = Network(learnt(["violin think rosin"]), [relation("violin", "think")])
+    assert declared.strongest("violin") == ["think", "rosin"]
+
+
+def test_a_line_of_small_talk_primes_nothing():
+    assert prime_line(Network(learnt(["think violin", "know piano"])), ["think", "know"], limit=5) == []
+
+
+def test_nothing_is_primed_by_way_of_small_talk():
+    graph = learnt(["engine cylinder", "think melody", "engine think"])
+    assert (primed(graph, "cylinder"), confidence(graph, "cylinder", "melody")) == (["engine"], 0.5)
+
+
+@given(histories, st.sets(st.sampled_from(TERMS), max_size=3), st.integers(1, 4))
+def test_a_word_that_is_left_out_is_on_no_path_and_takes_no_room(lines, without, limit):
+    network = Network(learnt(lines))
+    for cue in network.graph.nodes:
+        whole = prime_term(network, cue, limit=100)
+        allowed = [item for item in whole if without.isdisjoint(step.stem for step in item.path)]
+        assert prime_term(network, cue, limit=limit, without=without) == allowed[:limit]
+        for item in prime_line(network, [cue], limit=limit, without=without):
+            assert without.isdisjoint(step.stem for step in item.path)
 
 
 def test_the_whole_state_stays_bounded_as_new_words_keep_coming():

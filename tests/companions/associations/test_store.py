@@ -61,6 +61,12 @@ class Speaker:
         with self.erasing() as messages:
             messages.filter(client_id__in=ids).delete()
 
+    def mark(self, ids, **marks):
+        with self.erasing() as messages:
+            lines = messages.filter(client_id__in=ids)
+            lines.update(**marks)
+            store.relearn_lines(self.person, list(lines.values_list("pk", flat=True)))
+
     def primed(self, text, to="ada"):
         return [item.word for item in store.prime(self.person, self.companion(to), text, limit=8)]
 
@@ -145,13 +151,6 @@ def test_only_the_persons_own_open_words_to_one_companion_are_learnt(me, text, h
     assert me.stored_words() == set()
 
 
-def test_with_the_switch_off_a_companion_is_told_nothing_but_the_owner_still_sees(me):
-    me.say("sun mass")
-    me.person.memory_enabled = False
-    assert me.primed("sun") == look_up(me.person, me.companion(), "sun", as_companion=True).primed == []
-    assert look_up(me.person, me.companion(), "sun").primed == ["mass"]
-
-
 def test_nothing_changed_costs_a_turn_no_query_and_the_worker_one(me, django_assert_num_queries):
     me.say("sun mass")
     ada = me.companion()
@@ -175,7 +174,7 @@ def test_the_worker_keeps_a_cached_graph_up_to_date(me, django_assert_num_querie
 def test_a_cache_notices_the_writes_and_deletions_of_another_process(me):
     first = me.say("sun mass")
     assert me.primed("sun") == ["mass"]
-    me.say("sun cream")
+    me.say("sun cream", "sun cream")
     me.declare("sun", "summer")
     assert me.primed("sun") == ["summer", "cream", "mass"]
     me.delete(first)
@@ -205,37 +204,56 @@ def test_erased_words_leave_every_table_at_once_and_the_rest_is_still_there(me, 
     assert sorted(me.primed("sun")) == ["cream", "flower", "hat", "mass"]
 
 
-@settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
     st.lists(
         st.tuples(
             st.sampled_from(["ada", "bo"]),
             st.lists(st.sampled_from(WORDS), min_size=1, max_size=3).map(" ".join),
-            st.sampled_from(["work", "work", "step", "read", "restart", "delete"]),
+            st.sampled_from(["work", "work", "step", "read", "restart", "delete", "story", "story"]),
             st.integers(0, 20),
         ),
         min_size=4,
         max_size=14,
     )
 )
-def test_after_any_work_and_deletions_the_state_is_that_of_a_history_without_them(society, small_batches, script):
-    me, kept = Speaker(society), []
+def test_after_any_work_deletions_and_stories_the_state_is_that_of_a_history_without_them(
+    society, small_batches, script
+):
+    me, kept, stories = Speaker(society), [], set()
     for to, text, then, which in script:
         kept.append((me.say(text, to=to), to, text))
         if then == "delete":
             me.delete(kept.pop(which % len(kept))[0])
+        elif then == "story":
+            [line] = kept[which % len(kept)][0]
+            stories ^= {line}
+            me.mark([line], fiction=line in stories)
         else:
             {"work": me.work, "step": lambda: store.catch_up(me.person), "read": me.graph, "restart": clear_caches}[
                 then
             ]()
     for companion in ("ada", "bo"):
         expected = Graph()
-        for text in [text for _, to, text in kept if to == companion]:
+        for text in [text for [line], to, text in kept if to == companion and line not in stories]:
             expected.hear(heard_in(text))
         assert me.graph(companion) == expected
         me.work()
         clear_caches()
         assert me.graph(companion) == expected
+
+
+@pytest.mark.parametrize("mark", ["fiction", "off_record"])
+def test_a_marked_line_teaches_nothing_until_it_is_unmarked(me, small_batches, mark):
+    me.say("sun mass")
+    marked = me.say("sun dragon")
+    me.say("river trout", "river comet", to="bo")
+    me.work()
+    for is_marked, words in ((True, ["mass"]), (False, ["dragon", "mass"])):
+        me.mark(marked, **{mark: is_marked})
+        assert sorted(me.primed("sun")) == words
+        me.work()
+        assert me.stored_words() == {"sun", "river", "trout", "comet", *words}
 
 
 def test_a_batch_read_before_a_deletion_is_not_written(me):

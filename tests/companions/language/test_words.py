@@ -9,6 +9,7 @@ import pytest
 import companions
 from companions.language.concepts import kind_of, phrases
 from companions.language.guessing import guess_language
+from companions.language.lexicon import LEXICONS
 from companions.language.words import CODES, FOLDER
 
 PORTUGUESE = {
@@ -17,6 +18,7 @@ name = "Portuguese"
 own_name = "Português"
 stop_words = "a o os as um uma de do da em com eu meu minha nao tenho voce muito"
 letters = "ãõ"
+leads = { Sou = 10 }
 endings = "avam aram"
 plurals = { "" = "s" }
 genders = { "@" = ["o", "a"] }
@@ -27,6 +29,7 @@ months = "janeiro; fevereiro; marco; abril; maio; junho; julho; agosto; setembro
 words = { "today:-1" = "ontem" }
 """,
     "secrets.toml": 'always = "senha"\ngives_value = "e"\n',
+    "salience.txt": "acho 90 0\n",
     "imports.toml": 'columns = { text = "mensagem" }\n',
     "facts.toml": 'sentences = { home = "Moro em {}" }\n',
 }
@@ -37,6 +40,7 @@ from companions.conversations.readers.words import COLUMNS, MONTHS
 from companions.language.facts.phrasing import plain_sentence
 from companions.language.facts.wording import Wording
 from companions.language.reader.heads import Mark
+from companions.language.salience import SMALL_TALK, salience
 from companions.language.secrets import holds_secret
 from companions.language.terms import guess_language, stems
 from companions.language.time_phrases import parse_query
@@ -46,6 +50,7 @@ assert guess_language("I have a dog") == "en"
 assert stems("minha cozinharam") == stems("cozinhavam")
 assert "#dog" in [key.key for key in Wording("eu tenho cachorras").keys]
 assert parse_query("bolo ontem", now=datetime(2024, 3, 14, tzinfo=UTC), language="pt").window.start.day == 13
+assert salience(*stems("acho"), "acho") < SMALL_TALK
 assert holds_secret("a minha senha é girassol")
 assert (COLUMNS["mensagem"][0], MONTHS["outubro"]) == ("text", 10)
 assert plain_sentence(Mark("Braga", "home", language="pt")) == "Moro em Braga"
@@ -63,6 +68,11 @@ def test_a_language_is_added_by_adding_its_folder(tmp_path):
         [sys.executable, "-c", WITH_PORTUGUESE], cwd=tmp_path, capture_output=True, text=True, check=False
     )
     assert run.returncode == 0, run.stderr
+
+
+def test_each_lead_has_a_place_of_its_own_in_the_readers_weights():
+    places = sorted(place for lexicon in LEXICONS.values() for place in lexicon.leads.values())
+    assert places == list(range(1, len(places) + 1))
 
 
 def test_concepts_are_spelt_as_the_rules_see_words():

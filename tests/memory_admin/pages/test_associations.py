@@ -28,7 +28,7 @@ def test_observed_links_are_solid_inferred_ones_dashed_and_dormant_ones_listed(s
 
 def test_the_page_opens_on_the_companion_last_talked_to_and_offers_no_psychologist(signed_in, workshop):
     html = signed_in.get(PAGE).text
-    assert '<option value="sofia" selected>' in html and "Linked with “coat”" in html and 'value="doc"' not in html
+    assert '<option value="sofia" selected>' in html and "Linked with “rain”" in html and 'value="doc"' not in html
 
 
 def test_an_unknown_word_is_shown_as_text(signed_in):

@@ -105,3 +105,24 @@ def test_a_bound_key_is_listed_no_declaration_with_the_words_of_a_replaced_memor
         for who in (me, me.with_personal_key("lena"))
     ]
     assert [len(items) for items in listed] == [3, 1]
+
+
+def test_a_bound_key_is_shown_no_path_through_a_replaced_memory(me):
+    me.say("lena", "I live in Tromsø.", day(0))
+    me.say("lena", "I live in Porto.", day(1))
+    say(me, ["Tromsø fjord", "piano melody", "Tromsø piano"])
+    assert "tromsø" in str(ask(me, "fjord", other="melody")["path"])
+    assert "tromsø" not in str(ask(me.with_personal_key("lena"), "fjord", other="melody"))
+
+
+def test_a_psychologist_has_none_for_anyone(me):
+    say(me, ["insomnia violin"], companion="doc")
+    for caller in (me, me.with_personal_key("doc")):
+        assert ask(caller, "insomnia", "doc", other="violin")["confidence"] == 0
+        assert caller.call("GET", "/associations/counts", companion="doc")["terms"] == 0
+
+
+def test_the_subjects_of_a_chat_come_before_its_small_talk(me):
+    say(me, ["I think the kayak is awesome", "I think so, I guess", "you know I think the kayak needs a rudder"])
+    assert me.call("GET", "/associations/counts", companion="lena")["commonest"] == ["kayak", "rudder"]
+    assert ask(me, "you know the kayak")["primed"] == ["rudder"]
