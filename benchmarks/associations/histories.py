@@ -1,4 +1,4 @@
-"""LoCoMo and LongMemEval as histories of lines, split into a part to learn from and a part to test on."""
+"""LoCoMo, LongMemEval and REALTALK as histories of lines, split into a part to learn from and a part to test on."""
 
 import gzip
 import json
@@ -10,6 +10,7 @@ from typing import Any
 
 from companions.associations.graph import Graph, Heard, Rules
 from companions.associations.hearing import heard_in
+from companions.language.salience import SMALL_TALK, salience
 
 LEARNT_SHARE = 0.6
 TUNING = {"LoCoMo": 1, "LongMemEval": 5}
@@ -44,43 +45,62 @@ def stems_of(line: Heard) -> list[str]:
     return [stem for stem, _ in line]
 
 
-def locomo(data: Path, *, tuning: bool = False) -> list[dict[str, Any]]:
-    files = _share(sorted((data / "locomo").glob("*.json")), "LoCoMo", tuning)
-    return [json.loads(file.read_text(encoding="utf-8")) for file in files]
+def own_lines(chat: list[dict[str, str]]) -> History:
+    return History([line["text"] for line in chat if line["role"] == "user"])
 
 
-def locomo_sessions(conversation: dict[str, Any]) -> list[list[dict[str, str]]]:
+def without_small_talk(line: Heard) -> Heard:
+    return [(stem, word) for stem, word in line if salience(stem, word) >= SMALL_TALK]
+
+
+@dataclass(frozen=True)
+class Corpora:
+    folder: Path
+    tuning: bool = False
+    most: int | None = None
+    """How many histories of each corpus take part."""
+
+    def histories(self) -> dict[str, list[History]]:
+        corpora = {
+            "LoCoMo": [
+                History([turn["text"] for session in _locomo_sessions(conversation) for turn in session])
+                for conversation in self.locomo()
+            ],
+            "LongMemEval": [
+                History([text for session in sessions for text in _user_lines(session)])
+                for sessions in self._longmemeval()[: self.most]
+            ],
+            "REALTALK": [own_lines(chat) for chat in self.realtalk()],
+        }
+        return {name: histories for name, histories in corpora.items() if histories}
+
+    def joined(self) -> History:
+        """One long history. LongMemEval reuses sessions, and a copy would put the test lines among the learnt ones."""
+        sessions = dict.fromkeys(_user_lines(session) for one in self._longmemeval() for session in one)
+        return History([text for session in sessions for text in session])
+
+    def locomo(self) -> list[dict[str, Any]]:
+        return self._tuning_or_rest(self.people("locomo"), "LoCoMo")[: self.most]
+
+    def realtalk(self) -> list[list[dict[str, str]]]:
+        """Each person's first chat."""
+        return [] if self.tuning else [person["chats"][0] for person in self.people("real-talk")][: self.most]
+
+    def people(self, folder: str) -> list[dict[str, Any]]:
+        return [json.loads(file.read_text(encoding="utf-8")) for file in sorted((self.folder / folder).glob("*.json"))]
+
+    def _longmemeval(self) -> list[list[list[dict[str, str]]]]:
+        """The sessions of each history."""
+        with gzip.open(self.folder / "longmemeval.jsonl.gz", "rt", encoding="utf-8") as file:
+            return [json.loads(row)["haystack_sessions"] for row in self._tuning_or_rest(list(file), "LongMemEval")]
+
+    def _tuning_or_rest(self, items: list[Any], corpus: str) -> list[Any]:
+        return items[: TUNING[corpus]] if self.tuning else items[TUNING[corpus] :]
+
+
+def _locomo_sessions(conversation: dict[str, Any]) -> list[list[dict[str, str]]]:
     return list(takewhile(bool, (conversation.get(f"session_{number}", []) for number in count(1))))
-
-
-def longmemeval(data: Path, *, tuning: bool = False) -> list[list[list[dict[str, str]]]]:
-    """The sessions of each history."""
-    with gzip.open(data / "longmemeval.jsonl.gz", "rt", encoding="utf-8") as file:
-        return [json.loads(row)["haystack_sessions"] for row in _share(list(file), "LongMemEval", tuning)]
-
-
-def corpora(data: Path, *, tuning: bool = False) -> dict[str, list[History]]:
-    return {
-        "LoCoMo": [
-            History([turn["text"] for session in locomo_sessions(conversation) for turn in session])
-            for conversation in locomo(data, tuning=tuning)
-        ],
-        "LongMemEval": [
-            History([text for session in sessions for text in _user_lines(session)])
-            for sessions in longmemeval(data, tuning=tuning)
-        ],
-    }
-
-
-def joined(data: Path, *, tuning: bool = False) -> History:
-    """One long history. LongMemEval reuses sessions, and a copy would put the test lines among the learnt ones."""
-    sessions = dict.fromkeys(_user_lines(session) for one in longmemeval(data, tuning=tuning) for session in one)
-    return History([text for session in sessions for text in session])
 
 
 def _user_lines(session: list[dict[str, str]]) -> tuple[str, ...]:
     return tuple(turn["content"] for turn in session if turn["role"] == "user")
-
-
-def _share(items: list[Any], corpus: str, tuning: bool) -> list[Any]:
-    return items[: TUNING[corpus]] if tuning else items[TUNING[corpus] :]

@@ -1,4 +1,7 @@
-"""Given one term of an unseen line, does priming name another of its terms?"""
+"""Given one term of an unseen line, does priming name another of its terms?
+
+Small talk is neither asked about nor a hit, and the other systems do not hear it, so that none wastes an answer on it.
+"""
 
 import random
 from collections import Counter, defaultdict
@@ -7,7 +10,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
-from benchmarks.associations.histories import History, learn, stems_of
+from benchmarks.associations.histories import History, learn, stems_of, without_small_talk
 from benchmarks.associations.peer import run_la_caja
 from benchmarks.associations.verdicts import Verdict, paired
 from companions.associations.graph import Rules
@@ -66,12 +69,13 @@ def rehydration(history: History) -> Iterator[Verdict]:
 def _queries(history: History) -> list[Query]:
     past = history.past
     quiet_for = {stem: len(past) - number for number, line in enumerate(past, start=1) for stem, _ in line}
-    lines = [terms for line in history.future if len(terms := set(stems_of(line))) > 1]
+    lines = [terms for line in history.future if len(terms := set(stems_of(without_small_talk(line)))) > 1]
     return [Query(cue, terms - {cue}, quiet_for[cue]) for terms in lines for cue in sorted(terms) if cue in quiet_for]
 
 
 def _systems(history: History, cues: list[str], la_caja: Path | None) -> dict[str, Answers]:
-    counts = Counter(stem for line in history.past for stem in sorted(set(stems_of(line))))
+    past = [without_small_talk(line) for line in history.past]
+    counts = Counter(stem for line in past for stem in sorted(set(stems_of(line))))
     commonest, known, chance = [stem for stem, _ in counts.most_common(TOP + 1)], sorted(counts), random.Random(0)
     systems = {
         "ours": _ours(history, cues, Rules()),
@@ -80,7 +84,7 @@ def _systems(history: History, cues: list[str], la_caja: Path | None) -> dict[st
     }
     if la_caja:
         for name, every in LA_CAJA_MODES.items():
-            systems[name] = run_la_caja(la_caja, history.past, cues=cues, consolidate_every=every)["primed"]
+            systems[name] = run_la_caja(la_caja, past, cues=cues, consolidate_every=every)["primed"]
     return systems
 
 

@@ -64,7 +64,7 @@ def _rate(texts: list[str], batch: int) -> float:
 def _reads(history: History) -> str:
     person, companion = newcomer()
     _ingest(person, companion, history.texts[:MAX_LINES])
-    hub = overview(person, companion).commonest[0]
+    hub = overview(person, companion).subjects[0]
     huge = (" ".join(history.texts) * 10)[:MAX_TEXT]
     marks = [time.perf_counter()]
     for text in history.texts[-200:]:
@@ -72,7 +72,7 @@ def _reads(history: History) -> str:
         marks.append(time.perf_counter())
     turns = [(end - start) * 1000 for start, end in zip(marks, marks[1:], strict=False)]
     others = {
-        "the commonest term": lambda: look_up(person, companion, hub, other=hub, limit=200),
+        "the main subject": lambda: look_up(person, companion, hub, other=hub, limit=200),
         f"ingesting {len(huge)} characters": lambda: _ingest(person, companion, [huge]),
         "priming from the store": lambda: (drop_cached(person.pk), store.prime(person, companion, hub, limit=8)),
     }

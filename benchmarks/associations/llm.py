@@ -5,11 +5,11 @@ It sends lines of the data set to LLM_BASE_URL, two requests a turn.
 
 from collections.abc import Iterator
 from itertools import islice
-from pathlib import Path
 
 from django.conf import settings
 from django.test import override_settings
 
+from benchmarks.associations.histories import Corpora
 from benchmarks.associations.turns import Turn, unseen_turns
 from benchmarks.associations.verdicts import Verdict, paired
 from companions.language.llm import configured, sync_client
@@ -19,7 +19,7 @@ TURNS = 200
 TASK = "The user has just sent this message. Write the message that they are most likely to send next, and only that."
 
 
-def next_line_guessed(data: Path, *, tuning: bool) -> Iterator[Verdict]:
+def next_line_guessed(data: Corpora) -> Iterator[Verdict]:
     endpoint = configured(settings)
     if endpoint is None:
         raise SystemExit("The llm experiment needs LLM_BASE_URL and LLM_MODEL.")
@@ -32,7 +32,7 @@ def next_line_guessed(data: Path, *, tuning: bool) -> Iterator[Verdict]:
 
     # The histories are learnt as in the other experiments, which also spares a request for every line.
     with override_settings(LLM_BASE_URL=""):
-        chosen = {corpus: list(islice(turns, TURNS)) for corpus, turns in unseen_turns(data, tuning=tuning)}
+        chosen = {corpus: list(islice(turns, TURNS)) for corpus, turns in unseen_turns(data)}
     for corpus, turns in chosen.items():
         scores = ((share(turn, turn.primed.prompt), share(turn, turn.plain.prompt)) for turn in turns)
         yield paired(f"priming helps {model}, {corpus}", scores)

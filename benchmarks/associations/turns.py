@@ -1,16 +1,20 @@
-"""Does priming help a turn? Measured through the real log, worker, search and context builder."""
+"""Does priming help a turn? Measured through the real log, worker, search and context builder.
+
+Small talk counts neither in the next line nor in the padding, since a context gains nothing by holding it.
+"""
 
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import datetime
 from itertools import pairwise
-from pathlib import Path
 
-from benchmarks.associations import histories
+from benchmarks.associations.histories import LEARNT_SHARE, Corpora, stems_of, without_small_talk
 from benchmarks.associations.ingest import newcomer
 from benchmarks.associations.verdicts import Verdict, paired
-from benchmarks.recall import locomo
+from benchmarks.histories import History, locomo
 from companions.accounts.models import Person
+from companions.associations.hearing import terms_of
 from companions.associations.store import prime
 from companions.conversations.log import MAX_LINES, Line
 from companions.conversations.models import Companion
@@ -37,8 +41,8 @@ class Turn:
         return len(self.next_terms & terms) / len(self.next_terms)
 
 
-def next_line_in_context(data: Path, *, tuning: bool) -> Iterator[Verdict]:
-    for corpus, turns in unseen_turns(data, tuning=tuning):
+def next_line_in_context(data: Corpora) -> Iterator[Verdict]:
+    for corpus, turns in unseen_turns(data):
         scores = []
         for turn in turns:
             primed, plain = set(stems(turn.primed.prompt)), set(stems(turn.plain.prompt))
@@ -51,10 +55,10 @@ def next_line_in_context(data: Path, *, tuning: bool) -> Iterator[Verdict]:
         yield paired(f"priming beats padding, {corpus}", ((primed, padded) for primed, _, padded in scores))
 
 
-def widened_search(data: Path, *, tuning: bool) -> Iterator[Verdict]:
+def widened_search(data: Corpora) -> Iterator[Verdict]:
     scores = []
-    for history in map(locomo, histories.locomo(data, tuning=tuning)):
-        person, companion = _having_heard(history.lines)
+    for history in map(locomo, data.locomo()):
+        person, companion = _having_heard(_lines_of(history))
         for question in history.questions:
             words = [one.word for one in prime(person, companion, question.text, limit=WIDENED_BY)]
             recalls = []
@@ -67,26 +71,39 @@ def widened_search(data: Path, *, tuning: bool) -> Iterator[Verdict]:
     yield paired("priming should widen search, LoCoMo", scores)
 
 
-def unseen_turns(data: Path, *, tuning: bool) -> Iterator[tuple[str, Iterator[Turn]]]:
+def unseen_turns(data: Corpora) -> Iterator[tuple[str, Iterator[Turn]]]:
     """In LoCoMo the first speaker is the person, and the second their companion."""
-    talks = [locomo(conversation).lines for conversation in histories.locomo(data, tuning=tuning)]
-    chats = histories.corpora(data, tuning=tuning)["LongMemEval"][:LONGMEMEVAL_HISTORIES]
+    talks = [_lines_of(locomo(conversation)) for conversation in data.locomo()]
+    chats = data.histories()["LongMemEval"][:LONGMEMEVAL_HISTORIES]
     logs = {
         "LoCoMo": talks,
         "LongMemEval": [[Line("user", text) for text in chat.texts if text.strip()] for chat in chats],
+        "REALTALK": [
+            [Line(line["role"], line["text"], at=datetime.fromisoformat(line["at"])) for line in chat]
+            for chat in data.realtalk()
+        ],
     }
     for corpus, group in logs.items():
-        yield corpus, (turn for lines in group for turn in _turns(lines))
+        if group:
+            yield corpus, (turn for lines in group for turn in _turns(lines))
+
+
+def _lines_of(history: History) -> list[Line]:
+    return [Line(line.role, line.text, id=line.id, at=line.at, speaker=line.speaker) for line in history.lines]
+
+
+def _subjects(text: str) -> set[str]:
+    return set(stems_of(without_small_talk(terms_of(text))))
 
 
 def _turns(lines: list[Line]) -> Iterator[Turn]:
-    cut = int(len(lines) * histories.LEARNT_SHARE)
+    cut = int(len(lines) * LEARNT_SHARE)
     person, companion = _having_heard(lines[:cut])
     audience = audience_for(person, companion, conversation="chat")
-    counts = Counter(stem for line in lines[:cut] if line.role == "user" for stem in sorted(set(stems(line.text))))
+    counts = Counter(stem for line in lines[:cut] if line.role == "user" for stem in sorted(_subjects(line.text)))
     commonest = [stem for stem, _ in counts.most_common()]
     for said, following in pairwise(line for line in lines[cut:] if line.role == "user"):
-        if next_terms := set(stems(following.text)):
+        if next_terms := _subjects(following.text):
             primed, plain = (build_context(audience, said.text, now=said.at, priming=on) for on in (True, False))
             yield Turn(said.text, next_terms, primed, plain, commonest)
 
