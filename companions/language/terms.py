@@ -14,6 +14,7 @@ from companions.language.words import DEFAULT
 
 MAX_WORD = 64
 """A longer run of letters is a hash or an encoded blob, and only its start is compared."""
+_REMEMBERED_CHARACTERS = 420
 
 # Thai, Lao, Myanmar, Khmer, kana, Han, and Hangul (which glues particles to its words).
 _UNSPACED = (
@@ -72,7 +73,17 @@ def content_terms(text: str) -> list[Term]:
 
 
 def stems(text: str) -> list[str]:
-    """The stems of `content_terms`. Whole logs go through here, so the usual text skips the positions."""
+    """The stems of `content_terms`. A turn asks for those of much the same memories and sentences as the last."""
+    return list(_recent_stems(text)) if len(text) <= _REMEMBERED_CHARACTERS else _stems(text)
+
+
+@lru_cache(maxsize=4000)
+def _recent_stems(text: str) -> tuple[str, ...]:
+    return tuple(_stems(text))
+
+
+def _stems(text: str) -> list[str]:
+    """Whole logs go through here, so the usual text skips the positions."""
     if text.isascii() or not _UNSPACED_LETTER.search(text):
         words = [_look_up(word[:MAX_WORD]) for word in _WORD.findall(text)]
         if len(words) > 1:
@@ -88,8 +99,9 @@ def is_unspaced(word: str) -> bool:
 
 
 def forget_words() -> None:
-    """Empty the cache of stems, which holds words that people typed."""
+    """Empty the caches of stems, which hold words that people typed."""
     _look_up.cache_clear()
+    _recent_stems.cache_clear()
 
 
 @lru_cache(maxsize=40_000)
