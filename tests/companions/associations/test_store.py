@@ -64,7 +64,7 @@ class Speaker:
     def mark(self, ids, **marks):
         with self.erasing() as messages:
             lines = messages.filter(client_id__in=ids)
-            lines.update(**marks)
+            lines.update(to_learn=False, **marks)
             store.relearn_lines(self.person, list(lines.values_list("pk", flat=True)))
 
     def primed(self, text, to="ada"):
@@ -217,9 +217,7 @@ def test_erased_words_leave_every_table_at_once_and_the_rest_is_still_there(me, 
         max_size=14,
     )
 )
-def test_after_any_work_deletions_and_stories_the_state_is_that_of_a_history_without_them(
-    society, small_batches, script
-):
+def test_after_any_work_the_state_is_that_of_a_history_less_deletions_and_stories(society, small_batches, script):
     me, kept, stories = Speaker(society), [], set()
     for to, text, then, which in script:
         kept.append((me.say(text, to=to), to, text))
