@@ -61,6 +61,7 @@ def change_lines(person: Person, line_ids: Collection[int], **marks: bool) -> No
     if line_ids:
         with erasing(person), _removing_what_was_derived(person, line_ids) as lines:
             lines.update(**marks)
+            associations.relearn_lines(person, line_ids)
 
 
 @contextmanager

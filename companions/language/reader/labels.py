@@ -1,5 +1,7 @@
 """What the reader chooses among. The order is that of its weights; training/reader/LABELS.md has the meanings."""
 
+from companions.language.lexicon import LEXICONS
+
 RELATIONS = (
     "name", "nickname", "age", "birthday", "home", "origin", "lives_with", "job", "employer", "team", "workplace",
     "jobless", "school", "studies", "speaks", "timezone", "is", "trait", "status", "kin", "pet", "likes", "favourite",
@@ -9,5 +11,6 @@ RELATIONS = (
     "ask_avoid", "ask_secret", "ask_story",
 )  # fmt: skip
 FLAGS = ("not", "past", "ended", "planned", "new", "also", "private")
-LEADS = ("", "I", "I'm", "I've", "Soy", "Estoy", "Tengo", "Je", "Je suis", "J'ai")
+_LEAD_PLACES = {lead: place for lexicon in LEXICONS.values() for lead, place in lexicon.leads.items()}
+LEADS = ("", *sorted(_LEAD_PLACES, key=_LEAD_PLACES.__getitem__))
 """The subject that a clause lacks."""

@@ -19,6 +19,7 @@ class ContextIn(Schema):
     companions: Annotated[list[str] | None, Field(description="The cast, if this is a new group chat.")] = None
     now: Moment | None = None
     max_tokens: Annotated[int, Field(ge=MIN_TOKENS, le=1_000_000)] = DEFAULT_TOKENS
+    priming: Annotated[bool, Field(description="Add the words that the person links with those of the text.")] = False
 
 
 class ItemOut(BaseModel):
@@ -61,7 +62,7 @@ def get_context(request: Request, user: str, body: ContextIn) -> dict[str, Any]:
     if body.companions:
         request.auth.cast(person, body.companions)
     audience = audience_for(person, companion, conversation=body.conversation, companions=body.companions, now=body.now)
-    context = build_context(audience, body.text, max_tokens=body.max_tokens)
+    context = build_context(audience, body.text, max_tokens=body.max_tokens, priming=body.priming)
     return {
         "prompt": context.prompt,
         "instructions": instructions_for(companion),
