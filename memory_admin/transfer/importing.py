@@ -104,7 +104,7 @@ def _advance_once(person: Person) -> bool:
         return True
     jobs = Import.objects.filter(pk=job.pk)
     jobs.update(attempts=F("attempts") + 1)
-    current = reading.borrow(job)
+    current = reading.reading_of(job)
     try:
         _store(person, job, current.batch_at(job.position), current.progress)
     except (Stale, NotFound):

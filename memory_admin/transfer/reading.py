@@ -33,12 +33,12 @@ class Batch:
     is_last: bool = False
     problem: Unreadable | None = None
     _characters: int = 0
-    _runs: int = 0
+    _conversations: int = 0
 
     def __len__(self) -> int:
         return len(self.items) + len(self.asides)
 
-    def take(self, item: Any) -> bool:
+    def add(self, item: Any) -> bool:
         """False if the item has to wait for the next batch."""
         if isinstance(item, Skipped | Notice):
             self.asides.append(item)
@@ -48,12 +48,16 @@ class Batch:
         self.items.append(item)
         if isinstance(item, Line | rows.Message):
             self._characters += len(item.text)
-            self._runs += len(self.items) == 1 or item.thread.id != self.items[-2].thread.id
+            self._conversations += len(self.items) == 1 or item.thread.id != self.items[-2].thread.id
         return True
 
     def _is_full(self) -> bool:
         most = BATCH_MEMORIES if isinstance(self.items[0], Fact | rows.Memory) else BATCH_ITEMS
-        return len(self.items) >= most or self._characters >= BATCH_CHARACTERS or self._runs >= BATCH_CONVERSATIONS
+        return (
+            len(self.items) >= most
+            or self._characters >= BATCH_CHARACTERS
+            or self._conversations >= BATCH_CONVERSATIONS
+        )
 
 
 def options_for(person: Person, job: Import) -> dict[str, Any]:
@@ -85,7 +89,7 @@ class Reading:
         self.options = reader_options(job)
         self._items = self._read(self.path, self.options, job.options["name"])
         self._position = 0
-        self._held: Any = None
+        self._next_item: Any = None
         self._batch = Batch()
 
     def _read(self, path: Path, options: Options, name: str) -> Generator[Any]:
@@ -108,11 +112,11 @@ class Reading:
         deadline = time.monotonic() + READING_SECONDS
         try:
             while time.monotonic() < deadline:
-                item, self._held = self._held or next(self._items), None
+                item, self._next_item = self._next_item or next(self._items), None
                 if isinstance(item, Pause):
                     continue
-                if self._position >= position and not batch.take(item):
-                    self._held = item
+                if self._position >= position and not batch.add(item):
+                    self._next_item = item
                     break
                 self._position += 1
         except StopIteration:
@@ -121,7 +125,7 @@ class Reading:
             batch.is_last, batch.problem = True, problem
         return batch
 
-    def can_give(self, position: int) -> bool:
+    def can_resume_at(self, position: int) -> bool:
         retried = position == self._position - len(self._batch)
         return (position >= self._position or retried) and (bool(self._batch) or not self._batch.is_last)
 
@@ -129,10 +133,10 @@ class Reading:
         self._items.close()
 
 
-def borrow(job: Import) -> Reading:
+def reading_of(job: Import) -> Reading:
     """This process's reading of the file, or a new one. Nobody else has it until it is kept open again."""
     reading = cast(Reading | None, spool.take_open(job.uid))
-    if reading and not (reading.can_give(job.position) and reading.options == reader_options(job)):
+    if reading and not (reading.can_resume_at(job.position) and reading.options == reader_options(job)):
         reading.close()
         reading = None
     return reading or Reading(job)

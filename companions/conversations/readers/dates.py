@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
+from typing import Any
 
 from dateutil import parser
 
@@ -14,7 +15,7 @@ DATE_ORDERS = ("day-first", "month-first")
 
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)?(?:e\+?\d+)?")
-_DAY_AND_MONTH = re.compile(r"(?<![\d/.:-])(\d\d?) ?([/. -]) ?(\d\d?) ?\2 ?\d{2,4}(?![\d:])")
+_DAY_AND_MONTH = re.compile(r"(?<![\d/.:-])(\d\d?) ?([/. -]) ?(\d\d?)[/., -]+\d{2,4}(?![\d:])")
 # What dateutil would refuse or misread. It takes "GMT+1" for an hour behind, and "mar" in "mar 5 nov" is a Tuesday.
 _NOISE = re.compile(rf"\(.*\)|[@_]|[^ -~]|(?:gmt|utc)(?= ?[+-])|^mar\b(?=.*\b(?:{'|'.join(MONTHS)})\b)")
 _HALF_DAY = re.compile(r"(?<![a-z])([ap])\.? ?m\b\.?")
@@ -26,7 +27,7 @@ class _Words(parser.parserinfo):
     MONTHS = [tuple(name for name in MONTHS if MONTHS[name] == month) for month in range(1, 13)]
     AMPM = [("am",), ("pm",)]
     UTCZONE = ["utc", "gmt", "z"]
-    WEEKDAYS = PERTAIN = HMS = []
+    WEEKDAYS = PERTAIN = HMS = list[Any]()
 
     def convertyear(self, year: int, century_specified: bool = False) -> int:
         return year if year > 99 or century_specified else year + (2000 if year < 70 else 1900)

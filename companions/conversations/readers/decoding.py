@@ -51,7 +51,8 @@ def _whole_characters(chunk: bytes) -> bytes:
     """The chunk, ending neither inside a UTF-8 sequence nor inside a UTF-16 pair, which would rule those out."""
     ends = range(len(chunk) // 4 * 4 - 4, 0, -4)
     whole = (n for n in ends if chunk[n] >> 6 != 0b10 and all(byte >> 2 != 0xD8 >> 2 for byte in chunk[n - 2 : n]))
-    return chunk[: next(whole, None)]
+    shorter = chunk[: next(whole, None)]
+    return chunk if shorter.isascii() else shorter
 
 
 class Text:
@@ -81,7 +82,7 @@ class Text:
             chunk = self._stream.read(CHUNK_BYTES)
         if chunk and not self.encoding:
             chunk += self._stream.read(CHUNK_BYTES)
-            self.encoding = _encoding_of(_whole_characters(chunk) if len(chunk) == 2 * CHUNK_BYTES else chunk)
+            self.encoding = _encoding_of(_whole_characters(chunk))
         decoder = codecs.getincrementaldecoder(self.encoding or "ascii")(_ERRORS)
         try:
             while chunk:

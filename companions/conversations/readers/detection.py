@@ -162,9 +162,11 @@ def _record_format(fields: dict) -> str:
         return "sillytavern"
     if isinstance(fields.get("memory"), str):
         return "mem0"
-    named = plain.standard(fields)
+    named = plain.with_standard_names(fields)
     inner = named.get("messages")
     candidates = (
-        [named, *(plain.standard(m) for m in inner if isinstance(m, dict))] if isinstance(inner, list) else [named]
+        [named, *(plain.with_standard_names(m) for m in inner if isinstance(m, dict))]
+        if isinstance(inner, list)
+        else [named]
     )
     return "messages" if any(map(plain.is_message, candidates)) else ""

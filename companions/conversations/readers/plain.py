@@ -34,7 +34,7 @@ def column_named(name: str) -> tuple[str, int] | None:
     return COLUMNS.get(name_key(name))
 
 
-def standard(fields: Mapping[str, Any]) -> dict[str, Any]:
+def with_standard_names(fields: Mapping[str, Any]) -> dict[str, Any]:
     named = [(column, value) for name, value in fields.items() if len(name) < 60 and (column := column_named(name))]
     named.sort(key=lambda entry: (entry[1] not in (None, ""), -entry[0][1]))
     return {column: value for (column, _), value in named}
@@ -49,16 +49,20 @@ def json_rows(source: Source, *, sample: bool = False) -> Iterator[Row | Aside]:
         if not isinstance(record, Record):
             yield record
             continue
-        outer = standard(record.fields)
+        outer = with_standard_names(record.fields)
         if not (messages := parts(outer.get("messages"))):
             yield Row(outer, record.line)
             continue
         # A conversation with no id is known by its opening, which may be a system prompt that all of them share.
-        opening = [standard(object_of(messages[index])) for index in range(min(len(messages), 2))]
+        opening = [with_standard_names(object_of(messages[index])) for index in range(min(len(messages), 2))]
         key = outer.get("conversation") or outer.get("id") or stable_id(*(_text(fields) for fields in opening))
         shared = {"conversation": key, "title": outer.get("title"), "started": outer.get("at") or outer.get("date")}
         for message in map(object_of, messages):
-            yield Skipped("too_long") if message.get("oversized") else Row(shared | standard(message), record.line)
+            yield (
+                Skipped("too_long")
+                if message.get("oversized")
+                else Row(shared | with_standard_names(message), record.line)
+            )
 
 
 def read(source: Source, options: Options, clock: Clock) -> Iterator[Item]:
@@ -73,7 +77,7 @@ def _text(fields: Mapping[str, Any]) -> str:
     return "\n".join(filter(None, (text_of(object_of(part).get("text") or part) for part in spoken)))
 
 
-def _who(fields: Mapping[str, Any]) -> str:
+def _speaker_label(fields: Mapping[str, Any]) -> str:
     if fields.get("is_user") not in (None, "") and not fields.get("role"):
         return "user" if is_true(fields["is_user"]) else "assistant"
     who = fields.get("role") or fields.get("speaker")
@@ -86,7 +90,7 @@ class Transcript:
     options: Options
     clock: Clock
     _ids: ContentIds = field(default_factory=ContentIds)
-    _unnamed: str = ""
+    _opening_digest: str = ""
     _last_times: dict[str, datetime] = field(default_factory=dict)
 
     def lines(self) -> Iterator[Item]:
@@ -95,7 +99,7 @@ class Transcript:
 
     def _line(self, row: Row) -> Line | Skipped:
         fields = row.fields
-        text, who = _text(fields), _who(fields)
+        text, who = _text(fields), _speaker_label(fields)
         if not text.strip():
             return Skipped("too_long" if fields.get("text") is OVERSIZED else "empty")
         role = self._role(who, fields)
@@ -103,8 +107,8 @@ class Transcript:
             return role
         written = self._written_time(row)
         named = text_of(fields.get("conversation")).strip()
-        self._unnamed = self._unnamed or stable_id(written, role, text)
-        thread = Thread(f"file-{stable_id(named or self._unnamed)}", text_of(fields.get("title")) or named)
+        self._opening_digest = self._opening_digest or stable_id(written, role, text)
+        thread = Thread(f"file-{stable_id(named or self._opening_digest)}", text_of(fields.get("title")) or named)
         at = self.clock.absolute(written) or self._last_times.get(thread.id)
         if at := at or self.clock.read(fields.get("started"), row.line):
             if len(self._last_times) > _MAX_THREADS:
@@ -167,7 +171,7 @@ class Transcript:
         """The file's speakers if none of them is known to be the person, else None."""
         names: dict[str, None] = {}
         for row in self.rows():
-            if isinstance(row, Row) and (who := _who(row.fields)):
+            if isinstance(row, Row) and (who := _speaker_label(row.fields)):
                 if self._known_role(who) == "user":
                     return None
                 if len(names) < MOST_OFFERED:

@@ -99,7 +99,7 @@ def _large_record(cursor: Cursor, sample: bool, *, top: bool) -> Iterator[Record
             for entry in _wrapped_array(cursor, sample):
                 wrapper = True
                 yield entry
-        elif (yield from _messages(cursor, record.fields, key, sample, _AROUND)):
+        elif (yield from _messages_to_disk(cursor, record.fields, key, sample, _AROUND)):
             record.fields[""] = _SAMPLED
             yield record
             return
@@ -133,14 +133,14 @@ def _wrapped_array(cursor: Cursor, sample: bool) -> Iterator[Record | Aside]:
             cursor.skip()
 
 
-def _messages(
+def _messages_to_disk(
     cursor: Cursor, fields: dict[str, Any], key: str, sample: bool, around: Sequence[str]
 ) -> Generator[Pause, None, bool]:
     """Moves the messages under `key` to disk. True if it took a sample of them instead, which ends the reading."""
     if key in around:
-        fields[key] = inner = {}
+        fields[key] = inner = dict[str, Any]()
         for name in _members(cursor, inner):
-            if (yield from _messages(cursor, inner, name, sample, around[around.index(key) + 1 :])):
+            if (yield from _messages_to_disk(cursor, inner, name, sample, around[around.index(key) + 1 :])):
                 return True
     elif key in _AROUND:
         cursor.skip()

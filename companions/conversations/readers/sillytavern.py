@@ -77,13 +77,14 @@ def _is_role_play(source: Source) -> bool:
             if text_of(object_of(fields.get("chat_metadata")).get("scenario")).strip() or _is_narrator(fields):
                 return True
             if not _reason_to_skip(fields, text := _text(fields)):
-                narrated[is_true(fields.get("is_user"))].append(_narrates(text[:2000], text_of(fields.get("name"))))
+                is_user, name = is_true(fields.get("is_user")), text_of(fields.get("name"))
+                narrated[is_user].append(_narrates(text[:2000], name, is_user=is_user))
     return any(lines and sum(lines) >= len(lines) * SHARE_NARRATED[is_user] for is_user, lines in narrated.items())
 
 
-def _narrates(text: str, name: str) -> bool:
+def _narrates(text: str, name: str, *, is_user: bool) -> bool:
     first, *rest = fold(text).split(maxsplit=2) or [""]
-    in_third_person = first in (*NARRATING, *fold(name).split()[:1]) and bool(rest)
+    in_third_person = bool(rest) and (first in fold(name).split()[:1] or (first in NARRATING and not is_user))
     return in_third_person or bool(_ACTION.search(text) or _DIALOGUE.search(text))
 
 

@@ -9,7 +9,7 @@ from .archive import Source
 from .dates import Clock
 from .decoding import lines
 from .items import Item, Options, Skipped
-from .plain import Row, Transcript, is_message, standard
+from .plain import Row, Transcript, is_message, with_standard_names
 from .problems import Unknown, Unreadable, gettext_noop
 
 SEPARATORS = ",;\t|"
@@ -36,7 +36,7 @@ def find_header(head: str) -> Header | None:
         for separator in SEPARATORS:
             names = _cells(line, separator)
             # A row of a Markdown table starts with its separator.
-            if is_message(standard(dict.fromkeys(names, ""))) and not line.startswith("|"):
+            if is_message(with_standard_names(dict.fromkeys(names, ""))) and not line.startswith("|"):
                 return Header(number, separator, names)
     return None
 
@@ -109,7 +109,7 @@ def _rows(source: Source, header: Header) -> Iterator[Row | Skipped]:
                     )
                 # Files joined end to end repeat their header.
                 if filled and cells != header.names:
-                    yield Row(standard(dict(zip(header.names, cells, strict=False))), line)
+                    yield Row(with_standard_names(dict(zip(header.names, cells, strict=False))), line)
                 feed.row_size, line = 0, header.line + reader.line_num + 1
         except csv.Error:
             if feed.ended:

@@ -48,7 +48,7 @@ class Chat:
                 yield Skipped("too_long" if message.get("oversized") else "empty" if turn.role else "not_speech")
                 continue
             # Not by its conversation: a copy of a chat, or the chat exported in another way, has the same messages.
-            line_id = stable_id(self.app, turn.id or (thread.id, index), turn.role, text)
+            line_id = stable_id(self.app, turn.id or (thread.id, index), at, text)
             yield Line(thread=thread, id=line_id, role=turn.role, text=text, at=at, off_record=self.off_record)
         if len(branch) < len(self.messages):
             yield Skipped("other_branch", len(self.messages) - len(branch))

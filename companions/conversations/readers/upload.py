@@ -74,7 +74,7 @@ class Upload:
             yield Skipped("other_file", self.contents.other_files)
         for source in self.contents.sources:
             self._current = source
-            with _naming(source):
+            with _naming_member_in_errors(source):
                 found = self.format if source is self.first else _format_of(source, self.options)
                 if found in READERS:
                     yield from self._read(source, READERS[found])
@@ -113,7 +113,7 @@ def open_upload(path: Path, options: Options, *, name: str = "") -> Iterator[Upl
     check_options(options)
     with archive.opened(path, name=name, encoding=options.encoding) as contents:
         for source in contents.sources:
-            with _naming(source):
+            with _naming_member_in_errors(source):
                 found = _format_of(source, options)
             if found == own.FORMAT and len(contents.sources) > 1:
                 raise Unreadable(gettext_noop("A Memory Admin export must be imported on its own."))
@@ -124,7 +124,7 @@ def open_upload(path: Path, options: Options, *, name: str = "") -> Iterator[Upl
 
 
 @contextmanager
-def _naming(source: Source) -> Iterator[None]:
+def _naming_member_in_errors(source: Source) -> Iterator[None]:
     try:
         yield
     except Unreadable as problem:

@@ -62,5 +62,6 @@ def test_an_ambiguous_date_is_settled_by_a_later_one_or_an_option_and_never_gues
     assert read(table + "user,b,02/25/2024\n").lines[0].at.month == 1
     assert read(table + "user,b,25/02/2024\n").lines[0].at.month == 2
     assert read(table, date_order="day-first").lines[0].at.month == 2
-    with pytest.raises(Unreadable, match="01/02/2024.*line 2.*date_order"):
-        read(table)
+    for spelling in ("01/02/2024", "1-2-24", "01 02 2024", "1/2-2024", "tue 1/2/24 9:05pm"):
+        with pytest.raises(Unreadable, match=f"{spelling}.*line 2.*date_order"):
+            read(table.replace("01/02/2024", spelling))

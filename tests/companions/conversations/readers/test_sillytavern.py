@@ -55,6 +55,7 @@ def test_local_times_follow_the_zone_but_ids_do_not():
         ("Je pousse la porte.", "« Entrez, voyageur. »", True),
         ("I open the gate.", "Mira steps back.", True),
         ("I open the gate.", "She steps back.", True),
+        ("She left on Monday.", "That sounds hard.", False),
         ('I *really* liked "Dune".', "**Good** choice! Why?", False),
     ],
 )

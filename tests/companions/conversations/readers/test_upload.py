@@ -138,3 +138,7 @@ def test_zips_inside_a_zip_share_its_limits(monkeypatch):
 def test_untidy_text_is_not_taken_for_another_encoding_wherever_the_sample_ends(encoding, text):
     with patch.object(decoding, "CHUNK_BYTES", 64):
         assert read(as_lines({"role": "user", "text": f"é{text}"}).decode().encode(encoding)).texts == [f"é{text}"]
+
+
+def test_a_file_that_is_cut_off_inside_a_character_is_still_utf_8():
+    assert read("Déjà vu, à Noël 😀".encode()[:-1]).texts == ["Déjà vu, à Noël \ufffd"]
