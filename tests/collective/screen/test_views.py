@@ -14,7 +14,7 @@ from companions.accounts.models import AccessEntry
 from companions.conversations.cast import put_companion
 from memory_admin import erasure
 from memory_admin.queue import signals
-from tests.people import Api, day
+from tests.people import Api, Someone, day, settle
 from tests.screens import count_queries, text_of
 
 PATHS = ["", "overview/", "live/", "trace.csv"]
@@ -162,6 +162,25 @@ def test_a_companion_leaves_the_screen_as_it_becomes_confidential_before_any_pas
     assert "2 agents · 2 sessions" in text_of(page) and page.context["detail"].active.shown[0].first_confirmed == day(0)
     [row] = Api(me.key).call("GET", "/collective/people")["items"]
     assert (row["agents"], row["personal_companions"]) == (["lena", "marcus"], 0)
+
+
+def test_whoever_talks_only_to_a_confidential_companion_is_in_no_list_count_or_trace(screen, me, teammate):
+    api, hr = Api(me.key), {"name": "HR", "kind": "agent"}
+    api.call("PUT", "/companions/hr", hr)
+    Someone(teammate).say("hr", "I live in Porto.")
+    api.call("PUT", "/companions/hr", hr | {"confidential": True})
+    settle()
+    me.say("hr", "I live in Lisbon.")
+    me.forget("Lisbon")
+    me.say("hr", "I am vegetarian.")
+    answers = [screen(path).getvalue().decode() for path in PATHS]
+    answers += [api.send("GET", path).text for path in ("/collective/people", "/trace")]
+    assert "u-owner" not in "".join(answers) and screen(user="u-owner").status_code == 404
+    assert listed(screen()) == listed(screen(q="hr")) == [] and api.call("GET", "/collective")["people"] == 0
+
+    api.call("PUT", "/companions/hr", hr | {"confidential": False})
+    settle()
+    assert set(listed(screen(q="hr"))) == {"u-owner", "u-teammate"}
 
 
 def test_an_exact_id_comes_first_and_once_at_any_page_size(passed, me):

@@ -27,6 +27,17 @@ def test_personal_keys_and_other_organizations_keys_are_neither_listed_nor_revok
         assert client.post(f"{PAGE}{key.pk}/revoke/").status_code == 404
 
 
+def test_a_key_is_replaced_through_the_api_by_one_with_the_same_powers(admin):
+    old, secret = issue_key(admin.organization, by=admin)
+    made = Api(secret).call("POST", "/organization/keys", {"name": "Next"})
+    new = Api(made.pop("key"))
+    new.call("DELETE", f"/organization/keys/{old.pk}")
+    [listed] = new.call("GET", "/organization/keys")["items"]
+    assert (listed["id"], listed["made_by"], listed["from_operator"]) == (made["id"], "u-admin", False)
+    assert Api(secret).send("GET", "/organization/keys").status_code == 401
+    assert new.call("GET", "/organization/checklist")["key"]
+
+
 def test_no_form_that_shows_a_secret_makes_a_second_one_on_reload(admin):
     client = signed_in_as(admin)
     for page, address, fields, made in [
