@@ -13,7 +13,7 @@ from companions.accounts.models import Person
 from companions.accounts.validation import SLUG, check_slug, check_text
 from companions.conversations.models import Companion
 from companions.errors import Invalid, NotFound
-from companions.lookups import places, select
+from companions.lookups import placeholders, select
 
 MAX_CAST = 12
 MAX_PERSONA = 20_000
@@ -56,7 +56,8 @@ def last_talked_to(person: Person, among: Sequence[Companion]) -> Companion | No
 def _named(person: Person, slugs: Sequence[str]) -> dict[str, Companion]:
     slugs = [slug for slug in slugs if SLUG.fullmatch(slug)]
     whose = "(organization_id = %s AND owner_id IS NULL OR owner_id = %s)"
-    return by_slug(select(Companion, f"{whose} AND slug IN {places(slugs)}", person.organization_id, person.pk, *slugs))
+    named = f"{whose} AND slug IN {placeholders(slugs)}"
+    return by_slug(select(Companion, named, person.organization_id, person.pk, *slugs))
 
 
 def find_companion(person: Person, slug: str) -> Companion:
