@@ -93,11 +93,21 @@ def use(people: int) -> None:
         cursor.execute(f"SET search_path TO people_{people}; SET max_parallel_workers_per_gather = 0")
 
 
+def give_defaults_to_the_database(model: Any) -> None:
+    """So that `FILL` need not name every column."""
+    with connection.schema_editor(atomic=False) as editor:
+        for field in model._meta.concrete_fields:
+            if isinstance(default := field.get_default(), str | int):
+                table, value = model._meta.db_table, editor.quote_value(default)
+                editor.execute(f'ALTER TABLE {table} ALTER "{field.column}" SET DEFAULT {value}')
+
+
 def fill(people: int) -> None:
     from collective.models import PersonRollup, TraceEntry
     from collective.search_keys import keys_for
-    from companions.accounts.models import Organization
+    from companions.accounts.models import Organization, Person
     from companions.conversations.cast import put_companion
+    from companions.memories.models import Memory
 
     with connection.cursor() as cursor:
         cursor.execute(f"CREATE SCHEMA people_{people}")
@@ -106,6 +116,8 @@ def fill(people: int) -> None:
     organization = Organization.objects.create(slug="benchmark", name="Benchmark")
     for name in AGENTS:
         put_companion(organization.pk, name.lower(), name=name, kind="agent")
+    for model in (Person, Memory):
+        give_defaults_to_the_database(model)
     # Building an index afterwards is several times quicker than keeping it up.
     indexes = [(model, index) for model in (PersonRollup, TraceEntry) for index in model._meta.indexes]
     with connection.schema_editor(atomic=False) as editor, connection.cursor() as cursor:
