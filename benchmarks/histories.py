@@ -35,13 +35,21 @@ class History:
     dataset: str
     lines: list[Line]
     questions: list[Question]
+    language: str = "en"
+
+
+def histories(path: Path) -> Iterator[History]:
+    """From a file of any of the kinds below, or a folder of them."""
+    for file in sorted(path.iterdir()) if path.is_dir() else [path]:
+        if file.suffix == ".txt":
+            yield script(file)
+        elif {".json", ".jsonl"} & set(file.suffixes):
+            for record in records(file):
+                read = locomo if "qa" in record else batches if "batches" in record else longmemeval
+                yield read(record)
 
 
 def records(path: Path) -> Iterator[dict[str, Any]]:
-    if path.is_dir():
-        for child in sorted(path.glob("*.json*")):
-            yield from records(child)
-        return
     with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8") as file:
         content = [json.loads(row) for row in file] if ".jsonl" in path.suffixes else json.load(file)
     yield from content if isinstance(content, list) else [content]
@@ -80,6 +88,37 @@ def longmemeval(record: dict[str, Any]) -> History:
                 evidence.add(name)
     questions = [Question(record["question"], moment(record["question_date"]), evidence)] if evidence else []
     return History("LongMemEval", lines, questions)
+
+
+def batches(record: dict[str, Any]) -> History:
+    """`batches` are lists of messages as the API takes them, and `questions` are [text, time, ids of the evidence]."""
+    lines = [
+        Line(row["role"], row["text"], row["id"], datetime.fromisoformat(row["at"]), row.get("speaker"))
+        for batch in record["batches"]
+        for row in batch
+    ]
+    questions = [Question(text, datetime.fromisoformat(now), set(ids)) for text, now, ids in record["questions"]]
+    return History("Chats", lines, questions)
+
+
+def script(path: Path) -> History:
+    """Named after its language. `@` starts a session, `>` is the person, `<` their companion and `?` a question.
+
+    A line may end in a `{label}`, and a question ends in the labels of its evidence.
+    """
+    lines: list[Line] = []
+    questions, at = [], datetime.min.replace(tzinfo=UTC)
+    for row in path.read_text(encoding="utf-8").splitlines():
+        mark, (text, _, labels) = row[0], row[2:].removesuffix("}").partition(" {")
+        if mark == "@":
+            at = datetime.fromisoformat(text).replace(tzinfo=UTC)
+        elif mark == "?":
+            questions.append(Question(text, at + timedelta(days=1), set(labels.split())))
+        elif mark != "#":
+            at += TURN
+            lines.append(Line("user" if mark == ">" else "companion", text, labels or str(len(lines)), at))
+    assert all(question.evidence <= {line.id for line in lines} for question in questions), "a label is missing"
+    return History(f"Written chat ({path.stem})", lines, questions, language=path.stem)
 
 
 def rows_of(history: History) -> list[dict[str, Any]]:

@@ -27,8 +27,8 @@ _organization = Organization.objects.create(slug="benchmark", name="Benchmark")
 _companion = put_companion(_organization.pk, "ada", name="Ada", kind="companion")
 
 
-def new_person() -> Person:
-    return Person.objects.create(organization=_organization, user_id=uuid.uuid4().hex, language="en")
+def new_person(language: str = "en") -> Person:
+    return Person.objects.create(organization=_organization, user_id=uuid.uuid4().hex, language=language)
 
 
 def store(person: Person, lines: Sequence[Line]) -> None:

@@ -19,7 +19,7 @@ from pathlib import Path
 from statistics import mean, median
 from typing import Any
 
-from benchmarks.histories import locomo, records, rows_of
+from benchmarks.histories import histories, rows_of
 from benchmarks.machine import processor
 
 WARM_UP = 5
@@ -66,7 +66,7 @@ def main() -> None:
     parser.add_argument("--history", type=int, default=200, help="lines to start from")
     parser.add_argument("--turns", type=int, default=100)
     arguments = parser.parse_args()
-    rows = rows_of(locomo(next(records(arguments.path))))
+    rows = rows_of(next(histories(arguments.path)))
     # A chat client names no ids.
     rows = [{name: value for name, value in row.items() if name != "id"} for row in rows]
     starts = [n for n in range(arguments.history, len(rows) - 1) if rows[n]["role"] == "user"]

@@ -45,6 +45,7 @@ WEIGHTS = {
 # Cosines. A lone word is close to many things, so keywords must come closer than a sentence.
 CLOSE_TO_KEYWORDS = 0.56
 CLOSE_TO_SENTENCE = 0.45
+ON_THE_SUBJECT = 0.4
 RELATED = 0.3
 SAME = 0.8
 _STANDS_OUT = 0.2
@@ -158,8 +159,11 @@ def _judge(index: LogIndex, view: View, query: Query, evidence: _Evidence) -> tu
         return matching, relevant
 
     chat = ~index.documents.values.take(view.rows)
-    if matching.any():
-        matching = matching | (chat & (related | (words.exchange > 0) | (evidence.of_kinds > 0)))
+    # An answer is often short, and only the lines around it name its subject.
+    if matching.any() or (says_something & (cosine >= ON_THE_SUBJECT)).any():
+        near = related | earlier(related, view, 1) | earlier(related, view, 2) | earlier(related, view, -1)
+        matching = matching | (chat & (near | (words.exchange > 0)))
+    matching |= chat & (evidence.of_kinds > 0)
     matching |= chat & related & (evidence.said_then | evidence.speaks_of_then)
     answers = earlier(relevant & index.has_form(Form.ASKS, view), view, 1)
     return matching, relevant | (answers & says_something)

@@ -202,3 +202,8 @@ def test_lines_that_share_one_word_with_a_question_do_not_fill_the_window(log):
     hits = log.search("What about the builder's quote for the slate roof yesterday?").hits
     assert [hit.rank for hit in hits if not hit.in_window] == [10]
     assert all(hit.in_window for hit in log.search("slate roof yesterday").hits)
+
+
+def test_an_answer_that_shares_no_word_with_the_question_is_returned(log):
+    log.say("he comprado los billetes", "840 euros ida y vuelta")
+    assert "840 euros ida y vuelta" in log.found("¿Cuánto costó el vuelo?")
