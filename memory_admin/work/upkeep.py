@@ -68,7 +68,7 @@ def _drop_tombstones() -> None:
     waiting = Message.objects.filter(person=OuterRef("person"), to_learn=True, received_at__lte=OuterRef("created_at"))
     spent = Tombstone.objects.filter(~Exists(waiting), created_at__lt=timezone.now() - TOMBSTONE_LIFE)
     for stone in spent.select_related("person")[:1000]:
-        if not importing.has_unfinished(stone.person):
+        if not importing.may_add_lines(stone.person):
             stone.delete()
 
 
