@@ -39,9 +39,9 @@ def build_context(
     *,
     now: datetime | None = None,
     max_tokens: int = DEFAULT_TOKENS,
-    priming: bool = True,
+    priming: bool = False,
 ) -> Context:
-    """Reads only. `text` is what the person just said."""
+    """Reads only. `text` is what the person just said. Priming is off because plain frequency beats it."""
     said = without_context(check_text("text", text, limit=MAX_TEXT, required=False)).strip()
     # A long message tends to state its point at one end or the other.
     query = said if len(said) <= QUERY else f"{said[: QUERY // 2]} {said[-QUERY // 2 :]}"
@@ -188,9 +188,9 @@ def _summary(audience: Audience) -> Iterator[Item]:
 
 
 def _associations(audience: Audience, query: str, already_said: set[str]) -> list[Item]:
-    unwanted = already_said | notebook_of(audience.person).replaced_stems
+    hidden = notebook_of(audience.person).replaced_stems
     cues = defaultdict(list)
-    primed = prime(audience.person, audience.companion, query, limit=2 * PRIMED)
-    for one in [one for one in primed if unwanted.isdisjoint(stems(one.word))][:PRIMED]:
+    primed = prime(audience.person, audience.companion, query, limit=2 * PRIMED, without=hidden)
+    for one in [one for one in primed if already_said.isdisjoint(stems(one.word))][:PRIMED]:
         cues[one.term].append(f"{one.word} (inferred)" if one.inferred else one.word)
     return [Item("associations", ", ".join(words), f"{term}: ", source={"term": term}) for term, words in cues.items()]
