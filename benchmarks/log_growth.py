@@ -17,17 +17,18 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
+from benchmarks.machine import processor
 from benchmarks.scratch_log import new_person, store
 from companions.accounts.caching import drop_cached
 from companions.accounts.locking import locked, raise_counter
 from companions.accounts.models import Person
-from companions.associations.store import catch_up
 from companions.conversations.cast import find_companion
 from companions.conversations.digest import digest
 from companions.conversations.log import Line
 from companions.conversations.models import LineIndex
 from companions.conversations.search import index_lines, search
 from companions.conversations.search.cache import open_index
+from companions.conversations.search.stored_terms import VERSION, pack_terms
 from companions.conversations.search.vectors import pack
 from companions.language.encoder import Encoder, get_encoder
 from companions.language.secrets import holds_secret
@@ -43,8 +44,9 @@ QUERIES = [
     "¿Cómo se llama mi perro?",
     "When did I start learning the piano?",
 ]
-ROUNDS = 25
-MEMORIES = 60
+ROUNDS = 12
+MEMORIES = 300
+COLD_ROUNDS = 3
 
 
 def sentences() -> list[str]:
@@ -64,15 +66,24 @@ def person_with(size: int, packed: dict[str, bytes], encoder: Encoder) -> Person
         for n, part in enumerate(parts)
     ]
     store(person, lines)
+    terms = {part: pack_terms(" ".join(part)) for part in set(map(tuple, parts))}
     with locked(person):
-        shared = {"person": person, "revision": raise_counter(person, "revision"), "encoder": encoder.name}
+        shared = {
+            "person": person,
+            "revision": raise_counter(person, "revision"),
+            "encoder": encoder.name,
+            "terms_by": VERSION,
+        }
         keys = person.messages.order_by("number").values_list("pk", flat=True)
         LineIndex.objects.bulk_create(
-            LineIndex(message_id=key, vectors=b"".join(packed[text] for text in part), **shared)
+            LineIndex(
+                message_id=key, vectors=b"".join(packed[text] for text in part), terms=terms[tuple(part)], **shared
+            )
             for key, part in zip(keys, parts, strict=True)
         )
         person.messages.update(to_index=False, to_learn=False)
-    while digest(person) | catch_up(person):
+    person.sessions.filter(ended_at__lt=NOW - timedelta(days=30)).update(to_digest=False)
+    while digest(person):
         pass
     for text in texts[:MEMORIES]:
         if not holds_secret(text):
@@ -81,9 +92,9 @@ def person_with(size: int, packed: dict[str, bytes], encoder: Encoder) -> Person
 
 
 def milliseconds(action: Callable[[], object]) -> float:
-    started = time.perf_counter()
+    started = time.process_time()
     action()
-    return (time.perf_counter() - started) * 1000
+    return (time.process_time() - started) * 1000
 
 
 def main() -> None:
@@ -104,9 +115,9 @@ def main() -> None:
         )
 
     seen: dict[tuple[int, str], list[float]] = defaultdict(list)
-    for size, person in people.items():
+    for size, person in [*people.items()] * COLD_ROUNDS:
         drop_cached(person.pk)
-        seen[size, "cold"].append(context(person, QUERIES[0]))
+        seen[size, "cold"].append(milliseconds(partial(search, person, QUERIES[0], limit=10, now=NOW)))
     for number in range(ROUNDS):
         for query in QUERIES:
             seen[0, "floor"].append(milliseconds(partial(encoder.encode, [query])))
@@ -115,20 +126,22 @@ def main() -> None:
                 seen[size, "search"].append(milliseconds(partial(search, person, query, limit=10, now=NOW)))
         for size, person in people.items():
             store(person, [Line("user", texts[number], at=NOW)])
-            for step in (index_lines, digest, catch_up):
+            for step in (index_lines, digest):
                 step(person)
             seen[size, "after a line"].append(context(person, QUERIES[number % len(QUERIES)]))
+            add_memory(person, f"I collect stamps from {1900 + number}")
+            seen[size, "after a fact"].append(context(person, QUERIES[number % len(QUERIES)]))
 
     p50 = {key: median(values) for key, values in seen.items()}
-    print(f"Encoding the query alone: {p50[0, 'floor']:.1f} ms")
-    print("| Lines | Warm context p50 | Ratio | After a new line | Cold | Search alone | Index in memory |")
-    print("|---|---|---|---|---|---|---|")
+    print(f"{processor()}. Processor time. Encoding the query alone: {p50[0, 'floor']:.1f} ms")
+    print("| Lines | Warm context p50 | Ratio | After a new line | After a new fact | Search | First search | Index |")
+    print("|---|---|---|---|---|---|---|---|")
     for size, person in people.items():
         with open_index(person, encoder) as index:
             print(
                 f"| {size:,} | {p50[size, 'warm']:.1f} ms | {p50[size, 'warm'] / p50[sizes[0], 'warm']:.2f} "
-                f"| {p50[size, 'after a line']:.1f} ms | {p50[size, 'cold'] / 1000:.1f} s "
-                f"| {p50[size, 'search']:.1f} ms | {index.nbytes / 2**20:.1f} MB |"
+                f"| {p50[size, 'after a line']:.1f} ms | {p50[size, 'after a fact']:.1f} ms "
+                f"| {p50[size, 'search']:.1f} ms | {p50[size, 'cold'] / 1000:.2f} s | {index.nbytes / 2**20:.1f} MB |"
             )
 
 

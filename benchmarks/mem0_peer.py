@@ -11,7 +11,22 @@ answers, sys.stdout = sys.stdout, sys.stderr
 from mem0 import Memory  # noqa: E402
 
 
-def main(folder: str, encoder: str) -> None:
+def give_keywords(memory: Memory, folder: str) -> None:
+    """Its keyword search, which it would go without, silently, if a download failed.
+
+    All that fastembed downloads for BM25 is a list of stop words, and spaCy has one.
+    """
+    import en_core_web_sm  # noqa: F401
+    from fastembed import SparseTextEmbedding
+    from spacy.lang.en.stop_words import STOP_WORDS
+
+    bm25 = SparseTextEmbedding("Qdrant/bm25", specific_model_path=folder, stopwords=STOP_WORDS)
+    memory.vector_store._bm25_encoder = bm25
+
+
+def main(folder: str, encoder: str, extras: str) -> None:
+    if extras == "none":
+        sys.modules.update(dict.fromkeys(["spacy", "fastembed"]))  # Importing them now fails, as if they were missing.
     memory = Memory.from_config(
         {
             "embedder": {"provider": "huggingface", "config": {"model": encoder}},
@@ -24,6 +39,8 @@ def main(folder: str, encoder: str) -> None:
             "history_db_path": f"{folder}/history.db",
         }
     )
+    if extras == "keywords":
+        give_keywords(memory, folder)
     for line in sys.stdin:
         command, found = json.loads(line), []
         started = time.perf_counter()

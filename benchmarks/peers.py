@@ -1,8 +1,8 @@
 """Memory Admin (embedded, over HTTP) beside mem0 OSS (infer=False, in process), on the same data in one run.
 
-    python -m venv /tmp/mem0 && /tmp/mem0/bin/pip install mem0ai sentence-transformers
-    python -m benchmarks.peers --mem0 /tmp/mem0/bin/python LOCOMO_FILE [LOCOMO_FILE ...]
+    python -m benchmarks.peers --mem0 PYTHON --installed PYTHON FILE [FILE ...] [--extras none] [--lines N]
 
+docs/benchmarks.md says how to make the two environments, and benchmarks/histories.py which files can be read.
 The two take turns, history by history and in short runs of questions, so the machine's moods weigh on both. Linux only.
 """
 
@@ -10,33 +10,31 @@ import argparse
 import json
 import re
 import subprocess
-import sys
 import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from statistics import mean, median
 from typing import Any
 
-from benchmarks.recall import History, Question, locomo, records
+from benchmarks.histories import History, Question, histories, rows_of
+from benchmarks.machine import processor
 from benchmarks.wire import Wire
 from companions.language.encoder import DEFAULT_ENCODER, get_encoder
 from tests.services import Server
 
 TURN = 20
 BATCH = 1000
-SIZE_OF = """
-import importlib.metadata as m, sys
-wanted = [m.distribution(name) for name in sys.argv[1:]] or [d for d in m.distributions() if d.name != "pip"]
-print(sum(file.size or 0 for d in wanted for file in d.files if file.suffix != ".pyc"))
-"""
+RESTARTS = 3
+SITE_PACKAGES = "import sysconfig; print(sysconfig.get_path('purelib'))"
 
 
 class Mem0:
-    def __init__(self, python: str, folder: str) -> None:
-        command = [python, "-P", str(Path(__file__).with_name("mem0_peer.py")), folder, DEFAULT_ENCODER]
+    def __init__(self, python: str, folder: str, extras: str) -> None:
+        command = [python, "-P", str(Path(__file__).with_name("mem0_peer.py")), folder, DEFAULT_ENCODER, extras]
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 
     def ask(self, **command: Any) -> dict[str, Any]:
@@ -58,35 +56,16 @@ def resident_megabytes(pid: int) -> float:
     return int(re.findall(r"VmRSS:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) / 1024
 
 
-def installed_megabytes(python: str, names: Sequence[str] = ()) -> float:
-    return int(subprocess.check_output([python, "-P", "-c", SIZE_OF, *names])) / 2**20
+def installed_megabytes(python: str) -> float:
+    """All that is in an environment, with the bytecode that pip compiles, and with no models."""
+    folder = Path(subprocess.check_output([python, "-I", "-c", SITE_PACKAGES], text=True).strip())
+    return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file()) / 2**20
 
 
-def our_megabytes() -> float:
-    """The locked run-time dependencies and our own files, since this environment has the test tools too."""
-    from packaging.requirements import Requirement
-
-    root = Path(__file__).parents[1]
-    locked = map(Requirement, (root / "requirements.lock").read_text().splitlines())
-    names = [one.name for one in locked if not one.marker or one.marker.evaluate()]
-    folders = ("memory_admin", "collective", "companions", "templates", "static")
-    own = sum(
-        f.stat().st_size for name in folders for f in (root / name).rglob("*") if f.is_file() and f.suffix != ".pyc"
-    )
-    return installed_megabytes(sys.executable, names) + own / 2**20
-
-
-def rows_of(history: History) -> list[dict[str, Any]]:
-    return [
-        {
-            "id": line.id,
-            "role": line.role,
-            "text": line.text,
-            "speaker": line.speaker,
-            "at": line.at and line.at.isoformat(),
-        }
-        for line in history.lines
-    ]
+def shortened(history: History, most: int | None) -> History:
+    """Its first lines, and the questions that they answer."""
+    ids = {line.id for line in history.lines[:most]}
+    return replace(history, lines=history.lines[:most], questions=[q for q in history.questions if q.evidence <= ids])
 
 
 def post(wire: Wire, user: str, rows: list[dict[str, Any]], *, wait: bool) -> None:
@@ -115,16 +94,16 @@ def ask_both(wire: Wire, mem0: Mem0, user: str, questions: Sequence[Question], s
     seen["floor"] += [timed(partial(encoder.encode, [question.text]))[0] for question in questions]
 
 
-def measure(histories: Sequence[History], python: str, folder: str) -> dict[str, list[float]]:
+def measure(chats: Sequence[History], start_mem0: Callable[[], Mem0], folder: str) -> dict[str, list[float]]:
     seen: dict[str, list[float]] = defaultdict(list)
-    mem0 = Mem0(python, f"{folder}/mem0")
-    mem0.ask(user="warm-up", query="Hello")
+    mem0 = start_mem0()
+    mem0.ask(user="warm-up", query="Hello", lines=[{"id": "1", "speaker": None, "text": "I love tea."}])
     with Server(folder) as server:
         key = server.run("createorg", "benchmark").split()[-1]
         wire = Wire(server.port, key)
         wire.call("PUT", "/companions/ada", {"name": "Ada", "kind": "companion"})
         post(wire, "warm-up", [{"role": "user", "text": "I love tea."}], wait=True)
-        for number, history in enumerate(histories):
+        for number, history in enumerate(chats):
             rows, user = rows_of(history), f"person-{number}"
             seen["their lines"].append(len(rows) / mem0.ask(user=user, lines=rows)["seconds"])
             wire.reconnect()
@@ -137,11 +116,11 @@ def measure(histories: Sequence[History], python: str, folder: str) -> dict[str,
             server.start()
             Wire(server.port, key).call("GET", "/users/person-0/search", q="What happened at the party?")
 
-        for _ in range(3):
+        for _ in range(RESTARTS):
             server.kill()
             mem0.stop()
             seen["restart"].append(timed(restart_ours)[0])
-            mem0 = Mem0(python, f"{folder}/mem0")
+            mem0 = start_mem0()
             seen["their restart"].append(
                 timed(partial(mem0.ask, user="person-0", query="What happened at the party?"))[0]
             )
@@ -149,7 +128,7 @@ def measure(histories: Sequence[History], python: str, folder: str) -> dict[str,
 
         # Last, since it leaves the workers busy, as they would be.
         wire.reconnect()
-        for number, history in enumerate([*histories] * 3):
+        for number, history in enumerate([*chats] * 3):
             rows = rows_of(history)
             seen["accepted"].append(len(rows) / timed(partial(post, wire, f"again-{number}", rows, wait=False))[0])
     return seen
@@ -159,10 +138,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("paths", nargs="+", type=Path)
     parser.add_argument("--mem0", required=True, metavar="PYTHON", help="the Python of mem0's environment")
+    parser.add_argument("--installed", required=True, metavar="PYTHON", help="that of a plain install of ours")
+    parser.add_argument("--extras", choices=["keywords", "none"], default="keywords", help="mem0's")
+    parser.add_argument("--lines", type=int, help="take only this many of each chat")
     arguments = parser.parse_args()
-    histories = [locomo(record) for path in arguments.paths for record in records(path)]
+    chats = [shortened(history, arguments.lines) for path in arguments.paths for history in histories(path)]
     with tempfile.TemporaryDirectory() as folder:
-        seen = measure(histories, arguments.mem0, folder)
+        seen = measure(chats, partial(Mem0, arguments.mem0, f"{folder}/mem0", arguments.extras), folder)
     p50 = {name: median(values) for name, values in seen.items()}
     table = [
         ("Search p50, ms", 1000 * p50["search"], 1000 * p50["their search"]),
@@ -171,10 +153,11 @@ def main() -> None:
         ("Lines accepted a second, in batches", p50["accepted"], p50["their lines"]),
         ("Resident memory, MB", p50["memory"], p50["their memory"]),
         ("Restart to first answer, s", p50["restart"], p50["their restart"]),
-        ("Installed size, MB", our_megabytes(), installed_megabytes(arguments.mem0)),
+        ("Installed size, MB", installed_megabytes(arguments.installed), installed_megabytes(arguments.mem0)),
         ("Recall@10, %", 100 * mean(seen["recall"]), 100 * mean(seen["their recall"])),
     ]
-    print(f"{sum(len(history.lines) for history in histories):,} lines, {len(seen['search']):,} questions")
+    print(f"{processor()}. mem0's extras: {arguments.extras}.")
+    print(f"{sum(len(history.lines) for history in chats):,} lines, {len(seen['search']):,} questions")
     print("| | Memory Admin | mem0 | Ratio |\n|---|---|---|---|")
     for name, ours, theirs in table:
         print(f"| {name} | {ours:,.1f} | {theirs:,.1f} | {ours / theirs:.2f} |")

@@ -12,7 +12,7 @@ from collections import defaultdict
 from pathlib import Path
 from statistics import mean, median
 
-from benchmarks.histories import histories, locomo  # noqa: F401
+from benchmarks.histories import histories
 from benchmarks.scratch_log import new_person, store
 from companions.conversations.log import Line
 from companions.conversations.search import index_lines, search
