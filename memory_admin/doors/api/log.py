@@ -1,7 +1,6 @@
 from datetime import date, datetime
 from typing import Annotated, Any, Literal
 
-from django.db import transaction
 from ninja import Field, Query, Router, Schema
 from ninja.responses import Status
 from pydantic import BaseModel, FailFast, StrictBool
@@ -167,8 +166,7 @@ def _topic_out(topic: Topic) -> dict[str, Any]:
 def post_messages(request: Request, user: str, body: MessagesIn, wait: bool = False) -> dict[str, Any]:
     """Stores lines, creating the person and the conversation. `wait` answers once they are learnt from."""
     lines = [log.Line(**vars(line)) for line in body.messages]
-    with transaction.atomic():
-        person = request.auth.person(user, create=True)
+    with request.auth.person_or_newcomer(user) as person:
         cast = request.auth.cast(person, body.companions)
         stored, ticket = receive(person, conversation=body.conversation, cast=cast, lines=lines, fiction=body.fiction)
     if wait:
