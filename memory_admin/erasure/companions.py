@@ -10,7 +10,7 @@ from companions.conversations.models import Companion, Message
 from companions.errors import Forbidden
 from companions.memories.models import Memory, Observation
 from memory_admin.erasure.lines import delete_messages
-from memory_admin.erasure.memories import delete_memories, queue_deep_pass
+from memory_admin.erasure.memories import MemoryDeletion, queue_deep_pass
 from memory_admin.erasure.residue import erasing
 
 
@@ -22,8 +22,9 @@ def only_heard_by(companion: Companion) -> QuerySet[Memory]:
 def delete_companion(person: Person, companion: Companion) -> None:
     if companion.owner_id != person.pk:
         raise Forbidden(_("Only your own companions can be deleted."))
+    unshared = MemoryDeletion(person, only_heard_by(companion), narrowly=True)
     with erasing(person):
-        delete_memories(person, only_heard_by(companion), narrowly=True)
+        unshared.carry_out()
         shared = set(companion.observations.values_list("memory_id", flat=True))
         delete_messages(person, Message.objects.filter(conversation__cast=companion))
         delete_rows(companion.conversations.all())

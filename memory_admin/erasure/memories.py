@@ -7,7 +7,7 @@ from itertools import groupby
 from uuid import UUID
 
 from django.conf import settings
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Min, QuerySet
 
 from collective import rollups
 from collective.profiles import erase_from_profiles
@@ -31,41 +31,70 @@ from memory_admin.queue.jobs import request_work
 LONGEST_EXCHANGE = 16
 
 
-def delete_memories(
-    person: Person, memories: QuerySet[Memory], *, corrected_to: str = "", narrowly: bool = False
-) -> int:
-    """The number of queries does not depend on the number of memories.
+class MemoryDeletion:
+    """Made before the lock is taken: it calls the model and reads the whole log, and on SQLite all writers would wait.
 
     Words that are also in `corrected_to` give nothing away. `narrowly` is for a person who did not single these
     memories out: then a line that does not come from one must state all of it, unless it is sensitive.
     """
-    encoder, memories = peek_encoder(settings.ENCODER), memories.filter(person=person)
-    as_read = [memory for memory in memories if not narrowly or memory.category == Category.SENSITIVE]
-    translated = translated_telltales(person, [fact_of(memory, encoder) for memory in as_read], encoder)
-    in_other_words = {memory.pk: found for memory, found in zip(as_read, translated, strict=True)}
-    kept = frozenset(stems(corrected_to))
-    still_true = set(telltales(describe([corrected_to], None)[0])) if corrected_to else set()
-    with erasing(person):
-        doomed = list(memories.all())
+
+    def __init__(
+        self, person: Person, memories: QuerySet[Memory], *, corrected_to: str = "", narrowly: bool = False
+    ) -> None:
+        self._person, self._memories, self._narrowly = person, memories.filter(person=person), narrowly
+        self._encoder = encoder = peek_encoder(settings.ENCODER)
+        self._kept = frozenset(stems(corrected_to))
+        self._still_true = set(telltales(describe([corrected_to], None)[0])) if corrected_to else set()
+        doomed = list(self._memories.all())
+        as_read = [memory for memory in doomed if not narrowly or memory.category == Category.SENSITIVE]
+        translated = translated_telltales(person, [fact_of(memory, encoder) for memory in as_read], encoder)
+        self._in_other_words = {memory.pk: found for memory, found in zip(as_read, translated, strict=True)}
+        self._sought = set().union(*self._giveaways(doomed, _observations_of(doomed)).values())
+        self._read_to = person.last_number
+        read = person.messages.filter(withheld=False, number__lte=self._read_to)
+        self._found = set(lines_holding(read, self._sought))
+
+    def carry_out(self) -> int:
+        """Inside an erasure. The number of queries does not depend on the number of memories."""
+        person, doomed = self._person, list(self._memories.all())
         if not doomed:
             return 0
-        observations = list(Observation.objects.filter(Among("memory_id", [memory.pk for memory in doomed])))
-        giveaways = _giveaways(doomed, observations, narrowly=narrowly)
-        for pk, found in giveaways.items():
-            found |= in_other_words.get(pk, set())
-            found -= {together for together in found if together <= kept} | still_true
+        observations = _observations_of(doomed)
+        giveaways = self._giveaways(doomed, observations)
         telling = set().union(*giveaways.values())
 
-        insert_rows([tombstone_for(person, fact_of(memory, encoder), giveaways[memory.pk]) for memory in doomed])
+        insert_rows([tombstone_for(person, fact_of(memory, self._encoder), giveaways[memory.pk]) for memory in doomed])
         origins = [observation.origin for observation in observations if observation.origin]
         mark_deleted(person, "memory", [*(str(memory.uid) for memory in doomed), *origins])
-        withhold(person, _lines_giving_away(person, observations, telling, kept))
+        withhold(person, _sources_and_answers(person, observations, self._kept) | self._echoes(telling))
         forget_declared(person, telling)
         remove_memories(person, {memory.pk for memory in doomed})
         # A pass after a note was deleted would be a sign, in the trace, that there was one.
         if any(not memory.note for memory in doomed):
             queue_deep_pass(person)
-    return len(doomed)
+        return len(doomed)
+
+    def _giveaways(self, doomed: Sequence[Memory], heard: Sequence[Observation]) -> dict[int, set[frozenset[str]]]:
+        giveaways = _telltales_of(doomed, heard, narrowly=self._narrowly)
+        for pk, found in giveaways.items():
+            found |= self._in_other_words.get(pk, set())
+            found -= {together for together in found if together <= self._kept} | self._still_true
+        return giveaways
+
+    def _echoes(self, telling: Telltales) -> set[int]:
+        """Only the lines that came since are read, unless the memories have changed since too."""
+        lines = self._person.messages.filter(withheld=False)
+        if telling != self._sought:
+            return set(lines_holding(lines, telling))
+        return self._found.union(lines_holding(lines.filter(number__gt=self._read_to), telling))
+
+
+def delete_memories(
+    person: Person, memories: QuerySet[Memory], *, corrected_to: str = "", narrowly: bool = False
+) -> int:
+    deletion = MemoryDeletion(person, memories, corrected_to=corrected_to, narrowly=narrowly)
+    with erasing(person):
+        return deletion.carry_out()
 
 
 def delete_memory(person: Person, memory: Memory) -> bool:
@@ -74,14 +103,16 @@ def delete_memory(person: Person, memory: Memory) -> bool:
 
 
 def delete_all_memories(person: Person) -> int:
+    deletion = MemoryDeletion(person, person.memories.all())
     with erasing(person):
         person.tombstones.create(everything=True)
         # What queued chat would have taught is not known yet, so it is withheld whole, with the answers to it.
-        queued = person.messages.filter(session=OuterRef("session"), to_learn=True, imported=False)
-        unread = person.messages.filter(Exists(queued.filter(number__lte=OuterRef("number"))))
-        withhold(person, list(unread.values_list("pk", flat=True)))
+        queued = person.messages.filter(to_learn=True, imported=False).order_by()
+        first_unread = dict(queued.values_list("session_id").annotate(Min("number")))
+        beside = person.messages.filter(Among("session_id", first_unread)).values_list("pk", "session_id", "number")
+        withhold(person, [pk for pk, session, number in beside if number >= first_unread[session]])
         forget_all_declared(person)
-        return delete_memories(person, person.memories.all())
+        return deletion.carry_out()
 
 
 def remove_memories(person: Person, memory_ids: Collection[int]) -> None:
@@ -105,7 +136,11 @@ def queue_deep_pass(person: Person) -> None:
     request_work(person, deep=True)
 
 
-def _giveaways(
+def _observations_of(memories: Sequence[Memory]) -> list[Observation]:
+    return list(Observation.objects.filter(Among("memory_id", [memory.pk for memory in memories])))
+
+
+def _telltales_of(
     memories: Sequence[Memory], observations: Sequence[Observation], *, narrowly: bool
 ) -> dict[int, set[frozenset[str]]]:
     """For each memory, the telltale words of every way in which it was put."""
@@ -120,10 +155,8 @@ def _giveaways(
     return {pk: sets - {frozenset()} for pk, sets in found.items()}
 
 
-def _lines_giving_away(
-    person: Person, observations: Sequence[Observation], telling: Telltales, kept: frozenset[str]
-) -> set[int]:
-    """Sources, answers and echoes. The answer to a source needs only one of its words: "Sorry about your mother"."""
+def _sources_and_answers(person: Person, observations: Sequence[Observation], kept: frozenset[str]) -> set[int]:
+    """The answer to a source needs only one of its words: "Sorry about your mother"."""
     sources = {one.message_id for one in observations if one.message_id and not kept.issuperset(stems(one.text))}
     asked: dict[tuple[UUID, int], set[str]] = defaultdict(set)
     for one in observations:
@@ -138,4 +171,4 @@ def _lines_giving_away(
         runs = groupby(by_session[session][start : start + LONGEST_EXCHANGE], key=lambda line: line[1])
         answers = next((list(run) for role, run in runs if role != Message.Role.USER), [])
         sources.update(pk for _, _, answer, pk in answers if not words.isdisjoint(stems(answer)))
-    return sources.union(lines_holding(person.messages.filter(withheld=False), telling))
+    return sources

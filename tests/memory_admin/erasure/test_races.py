@@ -11,6 +11,8 @@ from companions.conversations.cast import find_cast
 from companions.conversations.log import Line
 from companions.memories.models import Tombstone
 from memory_admin.actions.messages import receive
+from memory_admin.erasure.memories import MemoryDeletion
+from memory_admin.erasure.residue import erasing
 from memory_admin.queue.models import Job
 from memory_admin.work import learning, upkeep
 from tests.memory_admin.erasure.scanning import columns_holding
@@ -149,3 +151,15 @@ def test_the_answer_to_a_source_line_is_withheld_for_any_of_its_words(me):
     me.forget("kids")
     settle()
     assert "kids" not in me.told("lena", "How old are they?", "c")
+
+
+def test_the_log_is_read_before_the_lock_and_what_comes_meanwhile_is_not_missed(me):
+    me.say("lena", "I love jazz.")
+    me.say("lena", "Any jazz tonight?", role="companion")
+    person = me.person
+    deletion = MemoryDeletion(person, person.memories.all())
+    me.say("lena", "More jazz?", role="companion")
+    me.say("lena", "Good night.", role="companion")
+    with erasing(person):
+        deletion.carry_out()
+    assert [line.text for line in person.messages.filter(withheld=False)] == ["Good night."]
