@@ -18,11 +18,14 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from benchmarks.soak_clients import Chatter
 from tests.faults.cluster import PACE, Cluster
 from tests.faults.forking import ForkedServer
+from tests.services import eventually
 
 PEOPLE = ("ana", "ben")
 # About as long as a round's requests and the work that they leave.
@@ -49,9 +52,10 @@ def embedded(folder: str) -> Iterator[tuple[ForkedServer, Faults]]:
 def services(folder: str) -> Iterator[tuple[ForkedServer, Faults]]:
     def kill_a_child() -> None:
         """Celery must notice, and start another."""
-        children = subprocess.run(["pgrep", "-P", str(cluster.worker.pid)], capture_output=True).stdout.split()
+        listing = ["pgrep", "--parent", str(cluster.worker.pid)]
+        children = eventually(lambda: subprocess.run(listing, capture_output=True).stdout.split(), every=0.5)
         with suppress(ProcessLookupError):
-            os.kill(int(children[0]), signal.SIGKILL) if children else faults["worker"]()
+            os.kill(int(children[0]), signal.SIGKILL)
 
     with Cluster(folder, "--concurrency=2") as cluster:
         faults = {
@@ -67,9 +71,17 @@ def services(folder: str) -> Iterator[tuple[ForkedServer, Faults]]:
 MODES = {"embedded": embedded, "services": services}
 
 
-def soak(mode: str, *, rounds: int, seed: int, calm: Any = None) -> tuple[Any, list[str]]:
-    """One fault a round, unless this is the calm run. Returns the end state and what is wrong with it."""
-    chance, struck, started = random.Random(seed), Counter[str](), time.monotonic()
+@dataclass(frozen=True)
+class Run:
+    faults: Counter[str]
+    counts: Counter[str]
+    problems: list[str]
+    state: dict[tuple[str, str], Counter[Any]]  # By person and part.
+
+
+def soak(mode: str, *, rounds: int, seed: int, calm: bool = False) -> Run:
+    """One fault a round."""
+    chance, struck = random.Random(seed), Counter[str]()
     with (
         tempfile.TemporaryDirectory() as folder,
         MODES[mode](folder) as (server, faults),
@@ -79,26 +91,28 @@ def soak(mode: str, *, rounds: int, seed: int, calm: Any = None) -> tuple[Any, l
         clients = [Chatter(api, user, seed) for user in PEOPLE]
         for number in range(rounds):
             playing = [pool.submit(client.play, number) for client in clients]
-            if calm is not None:
+            if not calm:
                 time.sleep(chance.uniform(0, LATEST_FAULT_SECONDS))
                 victim = chance.choice(list(faults))
                 faults[victim]()
                 struck[victim] += 1
             for round_played in playing:
                 round_played.result()
-        state = {client.user: client.end_state() for client in clients}
+        state = {(client.user, part): rows for client in clients for part, rows in client.end_state().items()}
     problems = [f"{client.user}: {problem}" for client in clients for problem in client.problems]
-    for user, parts in (calm or {}).items():
-        for part, expected in parts.items():
-            if (found := state[user][part]) != expected:
-                problems.append(f"{user}: {part} differ: {list(found - expected)} for {list(expected - found)}")
+    return Run(struck, sum((client.counts for client in clients), Counter[str]()), problems, state)
 
-    totals = sum((client.counts for client in clients), Counter[str]())
-    totals.update({part: sum(own[part].total() for own in state.values()) for part in ("memories", "facts")})
-    name = "calm" if calm is None else f"{mode}, {struck.total()} faults ({listed(struck)})"
-    print(f"{name}, {time.monotonic() - started:.0f} s\n  {listed(totals)}")
-    print(*(f"  {line}" for line in problems or ["all holds"]), sep="\n", flush=True)
-    return state, problems
+
+def report(name: str, run: Run, calm: Run) -> bool:
+    """True if all holds."""
+    problems, counts = list(run.problems), run.counts.copy()
+    for (user, part), found in run.state.items():
+        counts[part] += found.total()
+        if found != (expected := calm.state[user, part]):
+            problems.append(f"{user}: {part} differ: {list(found - expected)} for {list(expected - found)}")
+    print(f"{name}, {run.faults.total()} faults: {listed(run.faults) or 'none'}")
+    print(*(f"  {line}" for line in [listed(counts), *(problems or ["all holds"])]), sep="\n", flush=True)
+    return not problems
 
 
 def listed(counts: Counter[str]) -> str:
@@ -111,10 +125,11 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--mode", action="append", choices=MODES, help="by default, both")
     options = parser.parse_args()
-    calm, problems = soak("embedded", rounds=options.faults, seed=options.seed)
-    for mode in options.mode or MODES:
-        problems += soak(mode, rounds=options.faults, seed=options.seed, calm=calm)[1]
-    sys.exit(bool(problems))
+    with ThreadPoolExecutor(1 + len(MODES)) as pool:
+        start = partial(pool.submit, soak, rounds=options.faults, seed=options.seed)
+        runs = {"calm": start("embedded", calm=True), **{mode: start(mode) for mode in options.mode or MODES}}
+        holding = [report(name, run.result(), runs["calm"].result()) for name, run in runs.items()]
+    sys.exit(not all(holding))
 
 
 if __name__ == "__main__":

@@ -16,7 +16,8 @@ COMPANIONS = ("lena", "marcus", "desk", "travel")
 LOVED = ["jazz", "chess", "sushi", "hiking", "tennis", "opera", "mangoes", "poetry", "cycling", "coffee"]
 CITIES = ["Lisbon", "Porto", "Ghent", "Quito", "Lyon"]
 STATEMENTS = [*(f"I love {thing}." for thing in LOVED), *(f"I live in {city}." for city in CITIES)]
-PATIENCE_SECONDS = 180
+# An upload that a kill cut off keeps its place for ten minutes.
+PATIENCE_SECONDS = 660
 IMPORTED_LINES = 40
 
 
@@ -45,10 +46,10 @@ class Chatter:
             else:
                 if reply.is_success or (gone_will_do and reply.status_code == 404):
                     return reply
-                if reply.status_code != 503:
+                if reply.status_code != 503 and "under way" not in reply.text:
                     raise RuntimeError(f"{method} {url} answered {reply.status_code}: {reply.text}")
-                self.counts["requests answered 503"] += 1
-            time.sleep(0.2)
+                self.counts[f"requests answered {reply.status_code}"] += 1
+            time.sleep(0.3)
         raise TimeoutError(f"{method} {url} was never answered")
 
     def play(self, number: int) -> None:
@@ -113,7 +114,7 @@ class Chatter:
     def end_state(self) -> dict[str, Counter[Any]]:
         """Once the backlog is gone, which nothing here hurries."""
         ready = str(self.api.base_url.join("/readyz"))
-        eventually(lambda: not self.insist("GET", ready).json()["backlog"]["people"], what="the backlog", every=0.5)
+        eventually(lambda: not self.insist("GET", ready).json()["backlog"]["people"], PATIENCE_SECONDS, every=1)
         stored = Counter(
             line["text"]
             for conversation in self._all("/conversations")
