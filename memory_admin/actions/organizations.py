@@ -138,7 +138,7 @@ def accept_invitation(person: Person, invitation: Link) -> None:
     assert invitation.organization
     person.organization, person.role = invitation.organization, invitation.role
     person.save()
-    details = {"invitation": invitation.pk, "role": person.role}
+    details: dict[str, Any] = {"invitation": invitation.pk, "role": person.role}
     record(Action.JOINED, person.organization_id, by=invitation.made_by, person=person, **details)
 
 

@@ -8,9 +8,9 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
-from companions.accounts.access_log import Action, record
 from companions.conversations.cast import MAX_PERSONA, organization_companions
 from companions.conversations.models import Companion
+from memory_admin.actions.companions import put_companion
 from memory_admin.actions.organizations import set_retired
 from memory_admin.admin.base import StaffAdmin, site
 
@@ -57,10 +57,12 @@ class CompanionAdmin(StaffAdmin):
         return ["organization", "slug", "kind"] if obj else []
 
     def save_model(self, request: Any, obj: Companion, form: Any, change: bool) -> None:
-        obj.save(update_fields=form.changed_data if change else None)
-        if form.changed_data:
-            details = {"companion": obj.slug, "fields": form.changed_data}
-            record(Action.COMPANION_CHANGED, obj.organization_id, by=request.user, **details)
+        now = Companion.objects.get(pk=obj.pk) if change else obj
+        edited = {name: getattr(obj, name) for name in ("name", "persona") if name in form.changed_data}
+        details = {"name": now.name, "kind": now.kind, **edited}
+        obj.pk = put_companion(obj.organization_id, obj.slug, by=request.user, **details).pk
+        if "retired" in form.changed_data:
+            set_retired(obj.organization_id, obj.slug, retired=obj.retired, by=request.user)
 
     @admin.action(description=_("Retire the selected companions"))
     def retire(self, request: Any, selected: QuerySet[Companion]) -> None:

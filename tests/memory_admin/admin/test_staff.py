@@ -169,6 +169,8 @@ def test_a_companion_keeps_its_kind_and_is_retired_with_its_evidence(staff, me):
     lena = Companion.objects.get(slug="lena")
     again = {"organization": lena.organization_id, "slug": "lena", "kind": "agent", "name": "Helena"}
     assert "slug" in staff.post("/admin/conversations/companion/add/", again).context["adminform"].form.errors
+    staff.post("/admin/conversations/companion/add/", again | {"slug": "new", "persona": "Brief."})
+    assert Companion.objects.values_list("kind", "persona").get(slug="new") == ("agent", "Brief.")
     staff.post(f"/admin/conversations/companion/{lena.pk}/change/", again)
     act(staff, "conversations/companion", "retire", [lena])
     assert staff.post(f"/admin/conversations/companion/{lena.pk}/delete/", {"post": "yes"}).status_code == 403

@@ -120,6 +120,19 @@ def test_nothing_is_sent_of_psychologists_confidential_companions_other_events_o
     assert deliver(receiver) == []
 
 
+def test_a_private_memory_is_never_announced_and_making_one_private_looks_like_any_invalidation(hook, me, receiver):
+    me.say("lena", "I live in Lisbon.")
+    private = f"/memories/{me.memory('Lisbon')['id']}/private"
+    me.call("PUT", private, {"private": True})
+    me.say("marcus", "I live in Lisbon.", day(1))
+    assert deliver(receiver) == []
+    for value in (False, True):
+        me.call("PUT", private, {"private": value})
+        me.call("POST", "/passes", {"kind": "deep"}, wait=True)
+    about_facts = {one["type"]: one["data"] for one in deliver(receiver) if "fact" in one["data"]}
+    assert about_facts["fact.invalidated"] == about_facts["fact.promoted"]
+
+
 def test_a_change_that_is_rolled_back_sends_nothing(hook, me, settings):
     settings.COLLECTIVE_MEMORY_ENABLED = False
     me.agree("I live in Lisbon.")
