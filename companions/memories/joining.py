@@ -117,8 +117,6 @@ def _observe(memory: Memory, statement: Statement, rivals: Sequence[Memory]) -> 
     tells_as_much = statement.dates.starts_at or (statement.dates and not memory.starts_at)
     if tells_as_much and (at >= memory.said_at or not memory.dates):
         memory.starts_at, memory.ends_at, memory.expires_at = astuple(statement.dates)
-    elif not memory.starts_at and memory.dates.is_expired(at):
-        memory.expires_at = None  # It is said again after the expiry that it was given.
     memory.said_at = max(memory.said_at, at)
     outdated = memory.contradicted_at is not None and at < memory.contradicted_at
     if not outdated:
