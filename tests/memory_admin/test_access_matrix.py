@@ -206,6 +206,18 @@ def test_the_other_doors_need_a_key_and_keep_tenants_apart(things, teammate, str
                 assert "<str:memory_id>" not in route or status >= 400, (method, route)
 
 
+def addresses_of_pages(things, owner):
+    """Each page's route, who may open it, and an address of it that names the owner's objects."""
+    pks = {"conversations": owner.conversations.first().pk, "lines": owner.messages.first().pk, "keys": things["key"]}
+    pks |= {"people": owner.pk, "invitations": things["invitation"], "webhooks": things["webhook"]}
+    for route in dict.fromkeys(routes()):
+        if audience_of(route) == "key" or "(?P" in route or route == "admin/logout/":
+            continue
+        values = things | {"pk": next((pk for word, pk in pks.items() if f"{word}/<" in route), None)}
+        path = "/" + re.sub(r"<(?:\w+:)?(\w+)>", lambda name, values=values: str(values.get(name[1], owner.pk)), route)
+        yield route, audience_of(route), path
+
+
 def test_every_page_by_every_role(things, owner, teammate, admin, stranger, me):
     operator = admin.organization.people.create(user_id="u-staff", is_staff=True, role=Role.PLATFORM_ADMIN)
     everyone = {"signed in", "fully signed in"}
@@ -217,15 +229,10 @@ def test_every_page_by_every_role(things, owner, teammate, admin, stranger, me):
         "staff by a host app's link": (signed_in_as(operator, Link.Purpose.OWN_PAGES), {"signed in"}),
         "nobody": (Client(), set()),
     }
-    pks = {"conversations": owner.conversations.first().pk, "lines": owner.messages.first().pk, "keys": things["key"]}
-    pks |= {"people": owner.pk, "invitations": things["invitation"], "webhooks": things["webhook"]}
     wrong = []
-    for route in dict.fromkeys(routes()):
-        audience = audience_of(route)
-        if audience in ("anyone", "token", "key") or "(?P" in route or route == "admin/logout/":
+    for route, audience, path in addresses_of_pages(things, owner):
+        if audience in ("anyone", "token"):
             continue
-        values = things | {"pk": next((pk for word, pk in pks.items() if f"{word}/<" in route), None)}
-        path = "/" + re.sub(r"<(?:\w+:)?(\w+)>", lambda name, values=values: str(values.get(name[1], owner.pk)), route)
         for who, (client, may_open) in visitors.items():
             for method in ("get", "post"):
                 cookies = client.cookies.copy()
