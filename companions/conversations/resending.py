@@ -62,7 +62,7 @@ def new_lines(person: Person, conversation: str, ids: Sequence[str], lines: Sequ
 
 def with_copies_withheld(thread: Conversation, lines: Mapping[str, "Line"]) -> dict[str, "Line"]:
     """With the time and the words of a withheld line, a line is that one sent again, whatever its id."""
-    times = {line.at for line in lines.values() if line.at}
+    times = {line.at for line in lines.values() if line.at and line.at <= thread.last_at}
     known = set(thread.messages.filter(withheld=True, at__in=times).values_list("at", "text")) if times else set()
     return {key: replace(line, withheld=True) if (line.at, line.text) in known else line for key, line in lines.items()}
 

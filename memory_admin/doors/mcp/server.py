@@ -9,19 +9,21 @@ from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
+from memory_admin.actions.agents import Agent
 from memory_admin.doors.common import EXPECTED, failure_of, in_thread
-from memory_admin.doors.mcp.tools import INSTRUCTIONS, Agent
+from memory_admin.doors.mcp.tools import INSTRUCTIONS, Tools
 
 FindAgent = Callable[[Context], Agent]
 
 READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 TOOLS: dict[Callable[..., Any], ToolAnnotations] = {
-    Agent.log_message: ToolAnnotations(destructive_hint=False, open_world_hint=False),
-    Agent.get_context: READS,
-    Agent.search_log: READS,
-    Agent.list_memories: READS,
-    Agent.forget_memory: ToolAnnotations(destructive_hint=True, idempotent_hint=True, open_world_hint=False),
-    Agent.get_associations: READS,
+    Tools.log_message: ToolAnnotations(destructive_hint=False, open_world_hint=False),
+    Tools.get_context: READS,
+    Tools.search_log: READS,
+    Tools.list_memories: READS,
+    Tools.list_follow_ups: READS,
+    Tools.forget_memory: ToolAnnotations(destructive_hint=True, idempotent_hint=True, open_world_hint=False),
+    Tools.get_associations: READS,
 }
 
 
@@ -41,7 +43,7 @@ def _tool(method: Callable[..., Any], find_agent: FindAgent) -> Callable[..., An
 
     async def tool(context: Context, **arguments: Any) -> Any:
         try:
-            return await in_thread(lambda: method(find_agent(context), **arguments))
+            return await in_thread(lambda: method(Tools(find_agent(context)), **arguments))
         except EXPECTED as error:
             raise ToolError(failure_of(error).message) from None
 

@@ -4,10 +4,17 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from companions.conversations.log import MAX_LINES
+from companions.accounts.validation import check_metadata
+from companions.conversations.log import MAX_LINES, Line
+from companions.conversations.models import Message
 from companions.errors import Invalid
+from companions.language.llm.content import text_of
+from memory_admin.actions.runs.changing import Change
+from memory_admin.doors.times import read_expiry, read_moment
 
 B = TypeVar("B", bound=BaseModel)
+ROLES = {"user": Message.Role.USER, "assistant": Message.Role.COMPANION}
+MAX_BATCH = 1000
 
 
 class Body(BaseModel):
@@ -38,7 +45,17 @@ class Add(Body):
     infer: bool = True
     timestamp: Any = None
     async_mode: Any = None
-    expiration_date: None = None
+    expiration_date: Any = None
+    fiction: bool = False
+
+    def lines(self) -> list[Line]:
+        at = read_moment("timestamp", self.timestamp)
+        check_metadata("metadata", self.metadata)
+        return [
+            Line(ROLES[said.role], text, at=at, speaker=said.name, metadata=self.metadata)
+            for said in self.messages
+            if said.role in ROLES and (text := text_of(said.content)).strip()
+        ]
 
 
 class Read(Body):
@@ -48,8 +65,8 @@ class Read(Body):
     start_date: str | None = None
     end_date: str | None = None
     fields: list[str] | None = None
-    # Nothing expires here, and only current memories are given.
     show_expired: bool = False
+    # A replaced memory is never given.
     latest_only: bool = True
 
     def conditions(self) -> list[dict[str, Any]]:
@@ -72,6 +89,7 @@ class Search(Read):
     query: Annotated[str, Field(min_length=1)]
     top_k: Annotated[int, Field(ge=1, le=1000)] = 10
     threshold: Annotated[float, Field(ge=0, le=1)] = 0.1
+    reference_date: Any = None
     # There is one ranking, by meaning and by words together.
     rerank: bool = False
     keyword_search: bool = False
@@ -81,7 +99,35 @@ class Update(Body):
     text: str | None = None
     metadata: dict[str, Any] | None = None
     timestamp: Any = None
-    expiration_date: None = None
+    expiration_date: Any = None
+
+    def change_to(self, memory_id: str, place: str = "") -> Change:
+        return Change(
+            memory_id=memory_id,
+            text=self.text,
+            metadata=self.metadata,
+            at=read_moment(f"{place}timestamp", self.timestamp),
+            sets_expiry="expiration_date" in self.model_fields_set,
+            expires_at=read_expiry(f"{place}expiration_date", self.expiration_date),
+        )
+
+
+class NamedUpdate(Update):
+    memory_id: str
+
+
+class Updates(Body):
+    memories: Annotated[list[NamedUpdate], Field(max_length=MAX_BATCH)]
+
+
+class Named(BaseModel):
+    """Its other fields change nothing about a deletion, so they may stay."""
+
+    memory_id: str
+
+
+class Deletions(Body):
+    memories: Annotated[list[Named], Field(max_length=MAX_BATCH)]
 
 
 def read(shape: type[B], body: dict[str, Any]) -> B:
@@ -89,7 +135,7 @@ def read(shape: type[B], body: dict[str, Any]) -> B:
         return shape.model_validate(body)
     except ValidationError as error:
         first = error.errors()[0]
-        unsupported = first["type"] in ("extra_forbidden", "none_required")
+        unsupported = first["type"] == "extra_forbidden"
         raise Invalid(
             ".".join(map(str, first["loc"])) or "body", "This is not supported." if unsupported else first["msg"]
         ) from None

@@ -4,10 +4,12 @@ import operator
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import UTC, date, datetime
+from datetime import UTC, date
 from typing import Any
 
 from companions.errors import Invalid
+from memory_admin.actions.runs.names import Ids
+from memory_admin.doors.times import read_time
 
 Shown = dict[str, Any]
 Test = Callable[[Shown], bool]
@@ -39,6 +41,10 @@ class Filter:
     ids: dict[str, str] = field(default_factory=dict)
     tests: list[Test] = field(default_factory=list)
 
+    @property
+    def run_id(self) -> str | None:
+        return self.ids.get("run_id")
+
     def passes(self, memory: Shown) -> bool:
         return all(test(memory) for test in self.tests)
 
@@ -54,23 +60,12 @@ def read_filters(conditions: Sequence[Any]) -> Filter:
     return found
 
 
-def read_ids(conditions: Sequence[Any]) -> dict[str, str]:
+def read_ids(conditions: Sequence[Any]) -> Ids:
     """For a write, whose scope is ids and nothing else."""
     found = read_filters(conditions)
     if found.tests:
         raise _refused("Only one user_id, agent_id and run_id can be given here.")
-    return found.ids
-
-
-def read_time(name: str, value: Any) -> datetime:
-    """Unix time or ISO 8601, which is UTC unless it says otherwise."""
-    with suppress(ValueError, OverflowError, OSError):
-        if isinstance(value, int | float) and not isinstance(value, bool):
-            return datetime.fromtimestamp(value, UTC)
-        if isinstance(value, str):
-            moment = datetime.fromisoformat(value)
-            return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
-    raise Invalid(name, "Give a Unix time, or a date or time in ISO 8601.")
+    return Ids(**found.ids)
 
 
 def _refused(message: str) -> Invalid:

@@ -6,8 +6,8 @@ from django.core.management import BaseCommand, CommandError
 from django.db import connection
 
 from companions.errors import Refusal
+from memory_admin.actions.agents import Agent, agent_for
 from memory_admin.doors.common import authenticate
-from memory_admin.doors.mcp.tools import Agent, agent_for
 from memory_admin.management.startup import migrate
 
 KEY = "MEMORY_ADMIN_KEY"

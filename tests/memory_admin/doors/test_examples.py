@@ -1,4 +1,4 @@
-"""What the manual and the Connect page tell people to paste, run as they wrote it."""
+"""What the manual tells people to paste, run in its order."""
 
 import asyncio
 import json
@@ -15,7 +15,8 @@ from memory_admin.actions.people import issue_personal_key
 from memory_admin.pages.connect import examples
 from tests.services import COMMAND, binary, product_environment
 
-MANUAL = (Path(__file__).parents[3] / "docs" / "connecting.md").read_text()
+DOCS = Path(__file__).parents[3] / "docs"
+MANUAL = "".join((DOCS / f"{page}.md").read_text() for page in ("connecting", "proxy", "mcp", "mem0"))
 BLOCKS = re.findall(r"^```(\w+)\n(.*?)^```", MANUAL, re.MULTILINE | re.DOTALL)
 
 
@@ -25,11 +26,14 @@ def run(capsys, monkeypatch, mem0, chats):
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     monkeypatch.setenv("no_proxy", "127.0.0.1")
 
+    names = {}
+
     def run(language, code):
         if language == "sh":
             binary("curl")
+            code = re.search(r"^api\(\).*\n", MANUAL, re.MULTILINE)[0] + code
             return subprocess.run(["sh", "-ec", code], capture_output=True, text=True, check=True).stdout
-        exec(code, {})
+        exec(code, names)
         return capsys.readouterr().out
 
     return run
@@ -38,11 +42,11 @@ def run(capsys, monkeypatch, mem0, chats):
 def test_the_manuals_examples_print_what_they_say(run, server, organization_key, monkeypatch, chats):
     monkeypatch.setenv("URL", server.url)
     monkeypatch.setenv("KEY", organization_key)
-    programs = [(language, code) for language, code in BLOCKS if language != "json"]
-    assert len(programs) == 4
+    programs = [(language, code) for language, code in BLOCKS if language == "python" or code.startswith("api")]
+    assert len(programs) == 9
     for language, code in programs:
-        [expected] = re.findall(r"# prints: (.+)", code)
-        assert expected in run(language, code)
+        printed = run(language, code)
+        assert all(expected in printed for expected in re.findall(r"# prints: (.+)", code)), (code, printed)
     assert "Lisbon" in chats.last.system
 
 

@@ -2,6 +2,9 @@
 
 import pytest
 
+from companions.accounts.locking import locked
+from companions.memories.notebook import change_memories
+
 TROMSO = "I live in Tromsø."
 
 
@@ -59,6 +62,15 @@ def test_a_history_handed_to_another_agent_teaches_nothing_deleted_or_off_the_re
     assert me.texts() == ["I love jazz"]
     told = me.told("desk", "Tromsø nurse")
     assert "Tromsø" not in told and "nurse" not in told
+
+
+def test_a_history_handed_to_another_agent_revives_nothing_that_was_asked_to_be_forgotten(me):
+    history = [TROMSO, ">Nice"]
+    add(me, *history, agent_id="lena", run_id="r")
+    with locked(person := me.person):
+        change_memories(person, [person.memories.get().pk], status="replaced", reason="forgotten")
+    add(me, *history, "I love jazz.", agent_id="desk", run_id="r")
+    assert me.texts() == ["I love jazz"]
 
 
 def test_text_that_cannot_be_stored_is_refused_in_a_shared_run(me):

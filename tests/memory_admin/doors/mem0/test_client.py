@@ -1,32 +1,6 @@
 import pytest
 
-
-@pytest.fixture(scope="module")
-def connect(mem0, server):
-    return lambda key: mem0.MemoryClient(api_key=key, host=f"{server.url}/mem0")
-
-
-@pytest.fixture(scope="module")
-def client(connect, organization_key):
-    return connect(organization_key)
-
-
-@pytest.fixture
-def errors(mem0):
-    return mem0.exceptions
-
-
-def texts(reply):
-    return [memory["memory"].rstrip(".") for memory in reply["results"]]
-
-
-def listed(client, person, **filters):
-    return texts(client.get_all(filters={"user_id": person.id, **filters}))
-
-
-def add(client, person, text, **options):
-    [result] = client.add(text, user_id=person.id, **options)["results"]
-    return result["id"]
+from tests.memory_admin.doors.mem0.calls import add, listed, texts
 
 
 def test_what_is_added_can_be_found_read_and_deleted_at_once(client, errors):
@@ -193,8 +167,8 @@ def test_other_filters_are_refused(client, ana, errors, filters):
 
 
 def test_an_option_that_would_be_ignored_is_refused(client, ana, errors):
-    with pytest.raises(errors.ValidationError, match="expiration_date"):
-        client.add("I love jazz.", user_id=ana.id, expiration_date="2030-01-01")
+    with pytest.raises(errors.ValidationError, match="custom_instructions"):
+        client.add("I love jazz.", user_id=ana.id, custom_instructions="Keep only food.")
     with pytest.raises(errors.ValidationError, match="user_id"):
         client.search("tea")
 

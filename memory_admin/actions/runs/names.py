@@ -1,8 +1,9 @@
-"""mem0's ids in our terms: `user_id` is the person, `agent_id` the companion and `run_id` the conversation."""
+"""A client's ids in our terms: `user_id` is the person, `agent_id` the companion and `run_id` the conversation."""
 
 import hashlib
 import uuid
 from contextlib import suppress
+from dataclasses import dataclass
 
 from django.utils.text import slugify
 
@@ -19,10 +20,27 @@ DEFAULT = "mem0"
 ADDED, UPDATED = "mem0-add", "mem0-update"
 
 
+@dataclass(frozen=True)
+class Ids:
+    user_id: str | None = None
+    agent_id: str | None = None
+    run_id: str | None = None
+
+
 def person_for(caller: Caller, user_id: str | None, *, create: bool = False) -> Person:
     if user_id is None and caller.key.person is None:
         raise Invalid("user_id", "An organization key must say whose memories these are.")
     return caller.person(user_id or "me", create=create)
+
+
+def known_person(caller: Caller, user_id: str | None) -> Person | None:
+    """Someone who is not there yet has no memories, which to these clients is no error."""
+    try:
+        return person_for(caller, user_id)
+    except NotFound:
+        if caller.key.person:
+            raise
+        return None
 
 
 def slug_for(agent_id: str) -> str:
@@ -56,10 +74,7 @@ def origin_for(event: str, run_id: str | None) -> str:
     return f"{event}:{uuid.uuid4().hex}:{run_id or ''}"
 
 
-def agent_id_of(source: Observation) -> str | None:
-    companion = source.companion
-    if companion is None:
-        return None
+def agent_id_of(companion: Companion) -> str:
     return companion.name if slug_for(companion.name) == companion.slug else companion.slug
 
 

@@ -49,8 +49,9 @@ def texts(reply):
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
 def test_the_tools_describe_themselves_to_old_and_new_clients(connected, ana, mode):
     tools = {tool.name: tool for tool in connected(ana.key("desk"), Client.list_tools, mode=mode).tools}
-    assert len(tools) == 6 and all(tool.description for tool in tools.values())
-    assert set(tools["log_message"].input_schema["properties"]) == {"text", "conversation", "role", "id"}
+    assert len(tools) == 7 and all(tool.description for tool in tools.values())
+    taken = set(tools["log_message"].input_schema["properties"])
+    assert taken == {"text", "conversation", "role", "id", "expires_at", "fiction"}
     assert tools["forget_memory"].annotations.destructive_hint and tools["get_context"].annotations.read_only_hint
     assert not connected(ana.key("desk"), lambda client: client.call_tool("get_context"), mode=mode).is_error
 
@@ -106,6 +107,32 @@ def test_associations_tell_observed_from_inferred_and_obey_the_switch(agent, ana
     }
     ana.call("PUT", "", {"memory_enabled": False})
     assert desk("get_associations", term="cylinder")["associations"] == []
+
+
+def test_an_expiry_is_read_in_the_persons_zone_and_never_ends_what_others_heard(agent, ana):
+    ana.call("PUT", "", {"timezone": "Asia/Tokyo"})
+    ana.say("lena", "I love jazz.")
+    desk = agent("desk")
+    given = desk("log_message", text="I love jazz. I am allergic to pollen.", expires_at="2190-05-31")["memories"]
+    assert [memory.get("expires_at") for memory in given] == [None, "2190-06-01T00:00:00+09:00"]
+    assert "in the past" in desk("log_message", text="I love tea.", expires_at="2024-05-31")
+    assert "expires_at" in desk("log_message", text="I love tea.", expires_at="soon")
+    assert "tea" not in str(ana.log())
+
+
+def test_a_story_needs_a_conversation_of_its_own_and_teaches_nothing(agent, ana):
+    desk = agent("desk")
+    assert "conversation of its own" in desk("log_message", text="I live in Gondor.", fiction=True)
+    desk("log_message", text="I live in Gondor.", conversation="tale", fiction=True)
+    desk("log_message", text="I work as a blacksmith.", conversation="tale")
+    assert ana.texts() == [] and [one["fiction"] for one in ana.conversations()] == [True]
+
+
+def test_follow_ups_are_those_of_the_agents_own_view(agent, ana):
+    ana.say("desk", "I'm going to Rome next week.")
+    [coming] = agent("desk")("list_follow_ups")["follow_ups"]
+    assert "Rome" in coming["text"] and coming["said_at"] < coming["starts_at"] < coming["ends_at"]
+    assert agent("travel")("list_follow_ups")["follow_ups"] == []
 
 
 def test_bad_input_is_told_to_the_model_and_kept_out_of_the_servers_log(agent, server):
