@@ -20,7 +20,8 @@ def passed(organization):
     def record(user_id, *slugs):
         person, new = Person.objects.get_or_create(organization=organization, user_id=user_id)
         if new:
-            person.memories.create(text="Keeps bees", category="other", frame={}, said_at=timezone.now())
+            said = {"text": "Keeps bees", "said_at": timezone.now()}
+            person.memories.create(category="other", frame={}, **said).observations.create(person=person, **said)
         details = {"kind": "incremental", "counts": {"checked": 1}, "duration_ms": 3.0}
         entry = TraceEntry.objects.create(
             organization=organization, person=person, event="pass_completed", details=details

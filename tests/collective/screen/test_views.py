@@ -293,7 +293,8 @@ def test_the_overview_tells_of_the_worker_the_encoder_and_the_llm(screen, passed
 
 def test_someone_whose_first_pass_fails_is_listed_as_failing(screen, owner, passed):
     passed("fine")
-    owner.memories.create(text="Keeps bees", category="other", frame={}, said_at=timezone.now())
+    said = {"text": "Keeps bees", "said_at": timezone.now()}
+    owner.memories.create(category="other", frame={}, **said).observations.create(person=owner, **said)
     rollups.mark_failing(owner, "KeyError")
     page = screen(failing="True", user="u-owner")
     assert listed(page) == ["u-owner"] and "KeyError" in page.text
