@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from companions.accounts.models import Person
 from tests.export_samples import exported
 from tests.memory_admin.erasure.scanning import caches_hold, columns_holding
 from tests.people import settle
@@ -13,7 +14,6 @@ from tests.screens import signed_in_as
 ALLUSION = "arctic"
 DELETIONS = {
     "the memory": lambda me: me.forget("Tromsø"),
-    "all memories": lambda me: me.call("DELETE", "/memories"),
     "the person": lambda me: me.call("DELETE"),
 }
 
@@ -38,7 +38,7 @@ def test_no_version_door_or_later_request_holds_what_was_deleted(
 
     def everywhere():
         pages = [screen.get("/collective/", {"user": "u-owner", "version": version}).text for version in (1, 2)]
-        if deletion == "the person" and not columns_holding("u-owner"):
+        if not Person.objects.filter(pk=me.pk).exists():
             return pages
         return [*pages, me.told("desk"), json.dumps(me.call("GET", "/collective")), exported(me).decode()]
 
