@@ -65,7 +65,8 @@ def find_topics(gists: Sequence[Gist], *, before: Sequence[Gist], has_topic: boo
                     conversation_id=line.conversation_id,
                     message_id=line.pk,
                     phrase=shorten(phrase, PHRASE),
-                    at=line.at,
+                    # Or a line dated in the future would stay the current topic until then.
+                at=min(line.at, line.received_at),
                     off_record=line.off_record,
                 )
             )

@@ -7,19 +7,22 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
+import numpy as np
 from django.db import connection
+from django.db.models import Case, When
 
 from companions.accounts.caching import PersonCache
 from companions.accounts.models import Person
 from companions.batches import in_batches
 from companions.conversations.models import LineIndex, Message
-from companions.conversations.search.index import Line, LogIndex
+from companions.conversations.search.index import Derived, Lines, LogIndex
 from companions.conversations.search.stored_terms import VERSION, pack_terms
 from companions.language.echo import without_context
 from companions.language.encoder import Encoder
 from companions.lookups import rows
 
 _CHUNK = 5000
+_FLAGS = ("role = 'user'", "kind = 'document'", "off_record", "withheld")
 _SECONDS = {
     "postgresql": "CAST(EXTRACT(EPOCH FROM at) AS DOUBLE PRECISION)",
     "sqlite": "strftime('%%s', substr(at, 1, 19)) + CAST(substr(at, 20) AS REAL)",
@@ -69,31 +72,25 @@ def _catch_up(entry: _Entry, person: Person) -> None:
         entry.revision = person.revision
     while entry.last_number < person.last_number:
         upto = min(entry.last_number + _CHUNK, person.last_number)
-        found = rows(_lines_sql(), entry.encoder, VERSION, person.pk, entry.last_number, upto)
-        entry.index.add_lines([row[:10] if row[-1] is None else _with_terms(row[:10], row[-1]) for row in found])
-        entry.index.add_derived([(row[0], row[10], json.loads(row[11]) if row[11] else ()) for row in found])
+        if found := rows(_lines_sql(), entry.encoder, VERSION, person.pk, entry.last_number, upto):
+            _add_lines(entry.index, found)
         entry.last_number = upto
 
 
 def _add_derived(entry: _Entry, person: Person) -> None:
     """For the lines that joined before a worker had indexed them."""
     written = LineIndex.objects.filter(person=person, revision__gt=entry.revision, revision__lte=person.revision)
-    found = written.values_list("pk", "encoder", "vectors", "spoken").iterator(_CHUNK)
-    for batch in in_batches(found, _CHUNK):
-        entry.index.add_derived(
-            [(pk, vectors if encoder == entry.encoder else None, spoken) for pk, encoder, vectors, spoken in batch]
-        )
+    usable = Case(When(encoder=entry.encoder, then="vectors"))
+    for batch in in_batches(written.values_list("pk", usable, "spoken").iterator(_CHUNK), _CHUNK):
+        entry.index.add_derived(Derived(*zip(*batch, strict=True)))
 
 
 @cache
 def _lines_sql() -> str:
-    """The fields of a `Line`, the rest of a `Derived`, and the text if its terms are not stored.
-
-    The ORM's conversions would take most of the time of loading a long log.
-    """
+    """Fetching is most of the time of loading a long log, and grows with the columns and the ORM's conversions."""
+    flags = " + ".join(f"CASE WHEN {holds} THEN {2**bit} ELSE 0 END" for bit, holds in enumerate(_FLAGS))
     return (
-        f"SELECT id, conversation_id, session_id, {_SECONDS[connection.vendor]}, terms, role = 'user', speaker, "
-        "kind = 'document', off_record, withheld, "
+        f"SELECT id, conversation_id, session_id, {_SECONDS[connection.vendor]}, speaker, {flags}, terms, "
         "CASE WHEN encoder = %s THEN vectors END, NULLIF(CAST(spoken AS TEXT), '[]'), "
         "CASE WHEN terms_by = %s THEN NULL ELSE text END "
         f"FROM {Message._meta.db_table} AS line LEFT JOIN {LineIndex._meta.db_table} ON message_id = id "
@@ -101,5 +98,12 @@ def _lines_sql() -> str:
     )
 
 
-def _with_terms(fields: tuple[Any, ...], text: str) -> Line:
-    return Line(*fields)._replace(terms=pack_terms(without_context(text)))
+def _add_lines(index: LogIndex, found: list[tuple[Any, ...]]) -> None:
+    """A line's text is fetched only if its terms are not stored."""
+    keys, conversations, sessions, at, speakers, flags, stored, vectors, spoken, texts = zip(*found, strict=True)
+    terms = [
+        own if text is None else pack_terms(without_context(text)) for own, text in zip(stored, texts, strict=True)
+    ]
+    by_user, documents, off_record, withheld = np.array(flags) >> np.arange(len(_FLAGS))[:, None] & 1
+    index.add_lines(Lines(keys, conversations, sessions, at, terms, by_user, speakers, documents, off_record, withheld))
+    index.add_derived(Derived(keys, vectors, [json.loads(spans) if spans else () for spans in spoken]))

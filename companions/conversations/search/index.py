@@ -1,11 +1,12 @@
 """One person's log in memory, as search needs it. It knows nothing of the database."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
 from functools import reduce
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from companions.conversations.scope import Scope
 from companions.conversations.search.columns import Column, run_starts
@@ -14,31 +15,34 @@ from companions.conversations.search.vectors import VectorIndex
 from companions.conversations.search.words import WordIndex
 from companions.language.terms import stems
 
+T = TypeVar("T")
 _BYTES_PER_KEY = 150
 _ROW_BITS = 32
 _SESSIONS_TO_NAME = 3
 
 
-class Line(NamedTuple):
-    key: int
-    conversation: int
-    session: int
-    at: float
-    terms: bytes
-    by_user: bool = True
-    speaker: str = ""
-    document: bool = False
-    off_record: bool = False
-    withheld: bool = False
+class Lines(NamedTuple):
+    """Several lines, a column at a time."""
+
+    keys: Sequence[int]
+    conversations: Sequence[int]
+    sessions: Sequence[int]
+    at: Sequence[float]
+    terms: Sequence[bytes]
+    by_user: ArrayLike
+    speakers: Sequence[str]
+    documents: ArrayLike
+    off_record: ArrayLike
+    withheld: ArrayLike
 
 
 class Derived(NamedTuple):
-    """What a worker adds to a line: its packed vectors, and the spans of time that it speaks of."""
+    """What a worker adds to lines: their packed vectors, and the spans of time that they speak of."""
 
-    key: int
-    vectors: bytes | None
-    """None if they are another encoder's, and so are still to come."""
-    spoken: Sequence[Sequence[float]] = ()
+    keys: Sequence[int]
+    vectors: Sequence[bytes | None]
+    """None if they are still to come, or are another encoder's."""
+    spoken: Sequence[Sequence[Sequence[float]]]
 
 
 @dataclass(frozen=True)
@@ -52,9 +56,16 @@ class View:
     """For each position, its session, numbered from 0."""
     starts: np.ndarray
     """For each session, its first position."""
+    _together: dict[int, np.ndarray] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    def same_session(self, gap: int) -> np.ndarray:
+        """For each position but the last `gap`, whether the one that far after it is of its session."""
+        if gap not in self._together:
+            self._together[gap] = self.sessions[gap:] == self.sessions[:-gap]
+        return self._together[gap]
 
 
 class LogIndex:
@@ -94,44 +105,39 @@ class LogIndex:
         keys = len(self._session_numbers) + len(self._speaker_numbers) + len(self._speakers_by_stem)
         return columns + self.words.nbytes + self.vectors.nbytes + self._order.nbytes + keys * _BYTES_PER_KEY
 
-    def add_lines(self, lines: Sequence[tuple[Any, ...]]) -> None:
-        """Each has the fields of a `Line`."""
-        if not lines:
-            return
-        first = len(self)
-        keys, conversations, sessions, at, packed, by_user, speakers, *flags = zip(*lines, strict=True)
-        terms = unpack_terms(packed)
+    def add_lines(self, lines: Lines) -> None:
+        first, terms = len(self), unpack_terms(lines.terms)
         self.lengths.extend(self.words.add(first, terms))
         self.forms.extend(terms.forms)
         self.greeted.extend(terms.greeted)
-        self.keys.extend(keys)
-        self.conversations.extend(conversations)
-        self.at.extend(at)
-        self.by_user.extend(by_user)
-        for column, values in zip((self.documents, self.off_record, self.withheld), flags, strict=True):
-            column.extend(values)
+        self.keys.extend(lines.keys)
+        self.conversations.extend(lines.conversations)
+        self.at.extend(lines.at)
+        self.by_user.extend(lines.by_user)
+        self.documents.extend(lines.documents)
+        self.off_record.extend(lines.off_record)
+        self.withheld.extend(lines.withheld)
         for column in (self.derived, self.encoded, self.dated):
-            column.extend(np.zeros(len(lines), bool))
-        speaker_numbers = {name: self._speaker_number(name) for name in dict.fromkeys(speakers)}
-        self.speakers.extend([speaker_numbers[name] for name in speakers])
+            column.extend(np.zeros(len(lines.keys), bool))
+        self.speakers.extend(_numbered(lines.speakers, self._speaker_number))
 
         numbers = self._session_numbers
-        numbered = np.array([numbers.setdefault(session, len(numbers)) for session in sessions], np.int64)
-        entries = np.sort(numbered << _ROW_BITS | np.arange(first, len(self)))
+        sessions = _numbered(lines.sessions, lambda session: numbers.setdefault(session, len(numbers)))
+        entries = np.sort(sessions << _ROW_BITS | np.arange(first, len(self)))
         self._order = np.insert(self._order, np.searchsorted(self._order, entries), entries)
 
-    def add_derived(self, batch: Sequence[tuple[int, bytes | None, Sequence[Sequence[float]]]]) -> None:
-        """Each has the fields of a `Derived`, for a line that is here already. What a line has, it keeps."""
-        if not batch or not len(self):
+    def add_derived(self, batch: Derived) -> None:
+        """For lines that are here already. What a line has, it keeps."""
+        if not len(self):
             return
-        keys, packed, spoken = zip(*batch, strict=True)
+        keys, packed, spoken = batch
         rows = self._rows_of(keys)
         known = rows >= 0
         self.derived.values[rows[known & np.array([vectors is not None for vectors in packed])]] = True
 
         new = np.flatnonzero(known & ~self.encoded.values[rows] & np.fromiter(map(bool, packed), bool))
         self.encoded.values[rows[new]] = True
-        self.vectors.add(rows[new], [packed[position] for position in new.tolist()])
+        self.vectors.add(rows[new], [packed[position] or b"" for position in new.tolist()])
 
         new = np.flatnonzero(known & ~self.dated.values[rows] & np.fromiter(map(bool, spoken), bool))
         self.dated.values[rows[new]] = True
@@ -202,3 +208,8 @@ class LogIndex:
             for stem in set(stems(name)):
                 self._speakers_by_stem.setdefault(stem, []).append(self._speaker_numbers[name])
         return self._speaker_numbers[name]
+
+
+def _numbered(values: Sequence[T], number_of: Callable[[T], int]) -> np.ndarray:
+    numbers = {value: number_of(value) for value in dict.fromkeys(values)}
+    return np.fromiter(map(numbers.__getitem__, values), np.int64, len(values))

@@ -231,8 +231,9 @@ def _of_kinds(index: LogIndex, view: View, query: Query) -> np.ndarray:
     found = np.zeros(len(view), np.float32)
     for members in query.kinds:
         holders = view.positions.take(index.words.passage_rows.values.take(index.words.passages_with_any(members)))
-        holders = np.unique(holders[holders >= 0])
-        found[holders] += np.log1p(len(view) / (len(holders) + 1))
+        holds = np.zeros(len(view), bool)
+        holds[holders[holders >= 0]] = True
+        found += holds * np.float32(np.log1p(len(view) / (holds.sum() + 1)))
     return found
 
 

@@ -1,4 +1,5 @@
 from django.core.management import call_command
+from django.utils import timezone
 
 from tests.people import day, settle
 
@@ -83,3 +84,9 @@ def test_reindexing_gives_the_same_answers_and_revives_nothing(me):
     before = answers()
     call_command("reindex", verbosity=0)
     assert all(before) and answers() == before and not me.memories(None)
+
+
+def test_a_line_dated_in_the_future_does_not_stay_the_current_topic(me):
+    me.say("lena", TALK[0], day(20_000), "c")
+    me.say("lena", TALK[3], timezone.now(), "c")
+    assert part(me, "topics") == [TALK[3], TALK[0]]

@@ -1,6 +1,7 @@
 """The pure parts, on made-up vectors."""
 
 import zlib
+from collections import namedtuple
 from itertools import groupby, pairwise
 from unittest import mock
 
@@ -12,7 +13,7 @@ from hypothesis import strategies as st
 from companions.conversations.scope import Scope
 from companions.conversations.search import best_excerpt, matched_spans, vectors
 from companions.conversations.search.deep import blend, passage_of
-from companions.conversations.search.index import Derived, Line, LogIndex
+from companions.conversations.search.index import Derived, Lines, LogIndex
 from companions.conversations.search.nearby import best_around, best_of_burst_before
 from companions.conversations.search.pieces import LONGEST, MAX_PIECES, pieces_to_encode
 from companions.conversations.search.query import read_query
@@ -22,6 +23,7 @@ from companions.conversations.search.words import PASSAGE_TERMS, WordIndex
 from companions.language.terms import stems
 
 DIMENSIONS = 96
+Line = namedtuple("Line", "key conversation session at text by_user speaker document off_record withheld")
 SENTENCES = st.lists(st.sampled_from(["red", "apple", "boat", "Noor", "the", "I", "?"]), max_size=6).map(" ".join)
 LINES = st.lists(
     st.tuples(st.integers(0, 2), SENTENCES, st.booleans(), st.sampled_from(["", "Noor"]), st.booleans(), st.booleans()),
@@ -41,11 +43,11 @@ def encode(text):
 
 
 def indexed(*batches):
-    """These lines have their text in place of their terms."""
     index = LogIndex(DIMENSIONS)
-    for lines in batches:
-        index.add_lines([line._replace(terms=pack_terms(line.terms)) for line in lines])
-        index.add_derived([Derived(line.key, vectors.pack(encode(line.terms)[None])) for line in lines])
+    for lines in filter(None, batches):
+        index.add_lines(Lines(*zip(*(line._replace(text=pack_terms(line.text)) for line in lines), strict=True)))
+        packed = [vectors.pack(encode(line.text)[None]) for line in lines]
+        index.add_derived(Derived([line.key for line in lines], packed, [()] * len(lines)))
     return index
 
 
