@@ -55,7 +55,8 @@ def register_client(*, name: str, redirect_uris: Sequence[str], auth_method: str
         message = "Give HTTPS or loopback addresses, or ones with an app's own scheme, such as com.example.app:/done."
         raise Invalid("redirect_uris", message)
     # Control characters could reverse the text around the name on the consent page.
-    name = "".join(letter for letter in " ".join(name.split()) if unicodedata.category(letter)[0] != "C")[:MAX_NAME]
+    shown = "".join(letter for letter in name if letter.isspace() or unicodedata.category(letter)[0] != "C")
+    name = " ".join(shown.split())[:MAX_NAME].strip()
     signed = [name, redirect_uris, auth_method, secrets.token_urlsafe(9)]
     client_id = signing.Signer(salt=_SALT, sep=".").sign_object(signed, compress=True)
     if len(client_id) > MAX_ID:

@@ -133,7 +133,7 @@ def find_memories(caller: Caller, identifiers: Iterable[str], *, replaced: bool 
     owners = list(Memory.objects.filter(uid__in=uids.values(), **reach).values_list("uid", "person"))
     if len(owners) > len(dict(owners)):
         raise Invalid("memory_id", "Two people have a memory with this id, from one export. Use a personal key.")
-    found = {}
+    found: dict[uuid.UUID, Memory] = {}
     for person in Person.objects.filter(pk__in={owner for _uid, owner in owners}):
         theirs = [uid for uid, owner in owners if owner == person.pk]
         memories = readable_memories(person, caller.view(person)).filter(uid__in=theirs)

@@ -40,10 +40,9 @@ def authorize(request: PersonRequest) -> HttpResponse:
 
 
 def _page(request: PersonRequest, asked: Any, *, problem: str = "") -> HttpResponse:
-    site = site_of(asked.redirect_uri)
     context = {
         "app": asked.client.client.name,
-        "site": site,
+        "site": site_of(asked.redirect_uri),
         "redirect_uri": asked.redirect_uri,
         "companions": open_companions(request.user),
         "new_companion": NEW_COMPANION,

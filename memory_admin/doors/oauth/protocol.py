@@ -121,7 +121,7 @@ class CodeGrant(AuthorizationCodeGrant[AskingClient, Any, Any]):
             companion=request.form.get("companion", ""),
             site=site_of(self.redirect_uri or ""),
             redirect_uri=request.payload.redirect_uri or "",
-            code_challenge=request.payload.data["code_challenge"],
+            code_challenge=request.payload.data["code_challenge"].strip(),
         )
 
     def save_authorization_code(self, code: str, request: OAuth2Request[AskingClient, Any]) -> None:

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import re
 from datetime import timedelta
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
@@ -113,6 +114,7 @@ def test_the_page_says_who_gets_access_and_keeps_the_apps_name_as_text(owner):
     assert "Let “<b>Bank</b> of Trust” use your memory? Access goes to assistant.example." in text_of(page)
     assert "<b>Bank" not in page.text and "checked" not in page.text
     assert "frame-ancestors 'none'" in page["Content-Security-Policy"]
+    assert {"+new", "lena", "desk", "doc"} <= set(re.findall(r'name="companion" value="([^"]+)"', page.text))
     local = App(owner, client_name=None, redirect_uris=["http://127.0.0.1:1234/done"]).ask()
     assert "Let this app use your memory? Access goes to a program on this device" in text_of(local)
 
