@@ -126,3 +126,24 @@ def test_the_subjects_of_a_chat_come_before_its_small_talk(me):
     say(me, ["I think the kayak is awesome", "I think so, I guess", "you know I think the kayak needs a rudder"])
     assert me.call("GET", "/associations/counts", companion="lena")["commonest"] == ["kayak", "rudder"]
     assert ask(me, "you know the kayak")["primed"] == ["rudder"]
+
+
+def test_a_context_is_primed_only_when_asked_and_only_where_the_companion_may_be_told(me):
+    me.call("POST", DECLARATIONS, TEA)
+
+    def primed(**fields):
+        return [item["text"] for item in me.context("lena", "some tea", **fields)["parts"]["associations"]]
+
+    assert (primed(), primed(priming=True), primed(priming=True, companions=["lena", "marcus"])) == ([], ["calm"], [])
+    me.call("PUT", "", {"memory_enabled": False})
+    assert primed(priming=True) == []
+
+
+def test_a_conversation_teaches_none_while_it_is_marked_as_a_story(me):
+    say(me, ["dragon castle"] * 40)
+    assert ask(me, "dragon")["primed"] == ["castle"]
+    me.call("PUT", "/conversations/lena/fiction", {"fiction": True})
+    say(me, ["dragon treasure"])
+    assert ask(me, "dragon")["term"] is None
+    me.call("PUT", "/conversations/lena/fiction", {"fiction": False})
+    assert [link["strength"] for link in ask(me, "dragon")["links"]] == [40, 1]
