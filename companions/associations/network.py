@@ -1,8 +1,8 @@
 """Reading a graph: what was observed, what may be inferred and by which path, and what lies dormant.
 
 Declared relations and synonyms are laid over the graph here instead of being mixed into it, so they apply to the whole
-history and can be taken back without a rebuild. So is salience: the graph holds every word, and it decides which of
-them are worth naming.
+history and can be taken back without a rebuild. Salience is applied here too: the graph holds every word, and the
+salient ones are named.
 """
 
 import math
