@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from django.utils import timezone
+
 from companions.conversations.models import Companion, Message
 from companions.language.fingerprints import is_set_apart
 from memory_admin.actions.turns.history import History, is_doubtful, is_gone, is_off_record, turns_of
@@ -99,7 +101,7 @@ def take_back(tree: Tree, history: History, position: int) -> Turn:
         if parent.line_id is None or first.companion_id != tree.companion.pk:
             return branch[-1]
         if len(branch) == 1 and (opening := _opening_of_another_chat(tree, history, parent, position)):
-            first.parent, first.chat, first.session = opening, opening.chat, opening.session
+            first.parent, first.chat, first.session, first.at = opening, opening.chat, opening.session, timezone.now()
             parent = opening
     _make_room(tree, branch, parent)
     for turn in branch:
@@ -114,7 +116,7 @@ def take_back(tree: Tree, history: History, position: int) -> Turn:
             off_record=turn.was_off_record or bool(answers and is_off_record(answers)),
             withheld=bool(answers and is_gone(answers)),
         )
-        replace(tree, companion=companion).log([line if len(branch) == 1 else replace(line, at=turn.at)], [turn])
+        replace(tree, companion=companion).log([replace(line, at=turn.at)], [turn])
     return branch[-1]
 
 

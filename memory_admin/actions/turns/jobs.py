@@ -9,7 +9,7 @@ from companions.conversations.scope import SENT_AS_HISTORY
 from companions.language.fingerprints import FEW_WORDS, is_set_apart
 from companions.language.llm.content import text_of
 from memory_admin.actions.turns.joined import paragraphs_of
-from memory_admin.actions.turns.messages import ChatMessage
+from memory_admin.actions.turns.messages import ChatMessage, without_quoted_reasoning
 from memory_admin.actions.turns.spoken import Spoken
 
 HEADING = "### Task:"
@@ -55,7 +55,7 @@ def quoted_in(messages: Sequence[ChatMessage]) -> list[Spoken]:
     """The turns that a job's prompt gives as `USER: text` lines."""
     quoted = []
     for place, message in enumerate(messages):
-        _lead, *parts = _SPEAKER.split(text_of(message.get("content")))
+        _lead, *parts = _SPEAKER.split(without_quoted_reasoning(text_of(message.get("content"))))
         for name, text in zip(parts[::2], parts[1::2], strict=True):
             words = _QUOTE_END.split(text, maxsplit=1)[0].strip().removeprefix('"""').removesuffix('"""')
             quoted.append(Spoken(place, name.lower() == "user", words, joined=True))

@@ -10,6 +10,7 @@ from django.db.models import F
 
 from companions.accounts.models import Person
 from memory_admin.actions.turns.history import digest_of, keyed_digest, turns_with
+from memory_admin.actions.turns.messages import without_quoted_reasoning
 from memory_admin.actions.turns.models import Doubt, Turn
 from memory_admin.actions.turns.spoken import NEW_CHAT, Spoken
 
@@ -37,7 +38,7 @@ def turns_in_transcript(person: Person, message: Spoken, *, expected: bool) -> l
     client, the message may also be a text that they pasted.
     """
     start = max((match.end() for match in NEW_CHAT.finditer(message.text)), default=0)
-    paragraphs = paragraphs_of(message.text[start:])
+    paragraphs = paragraphs_of(without_quoted_reasoning(message.text[start:]))
     names = {n: match[1] for n, paragraph in enumerate(paragraphs) if (match := _NAME.match(paragraph))}
     if not names or (list(names) == [0] and not expected):
         return None

@@ -18,12 +18,18 @@ _BLOCK_START = re.compile(r"(?=(?:<|&lt;)memory_context(?:>|&gt;))", re.IGNORECA
 # Open WebUI shows reasoning and tool calls in these, as part of a reply's text.
 _DETAILS = re.compile(r'<details type="(?:reasoning|tool_calls|code_interpreter)".*?(?:</details>|\Z)', re.DOTALL)
 _REASONING = re.compile(r"\A\s*<(?:think|thinking|reasoning)>|</(?:think|thinking|reasoning)>")
+_QUOTED_REASONING = re.compile(r"(?<=: )<(think|thinking|reasoning)>(?:(?!<\1>).)*?</\1>\s*", re.DOTALL)
 
 
 def answer_in(reply: str) -> str:
     """A reply without the reasoning that some models write into it, and that some front ends send back."""
     plain = _DETAILS.sub("", reply)
     return without_reasoning(plain) if plain != reply or _REASONING.search(plain) else reply
+
+
+def without_quoted_reasoning(text: str) -> str:
+    """For a chat that is given as `Name: text`."""
+    return _QUOTED_REASONING.sub("", text)
 
 
 def calls_tools(message: ChatMessage) -> bool:

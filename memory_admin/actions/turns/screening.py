@@ -13,7 +13,13 @@ from companions.conversations.removed_words import RemovedWords
 from companions.language.fingerprints import FEW_WORDS, Span, is_set_apart
 from companions.language.llm.content import text_of
 from memory_admin.actions.turns.joined import paragraphs_of
-from memory_admin.actions.turns.messages import ChatMessage, answer_in, calls_tools, with_text_changed
+from memory_admin.actions.turns.messages import (
+    ChatMessage,
+    answer_in,
+    calls_tools,
+    with_text_changed,
+    without_quoted_reasoning,
+)
 from memory_admin.actions.turns.spoken import Spoken
 
 MARK = "[removed]"
@@ -77,6 +83,8 @@ class Screen:
             message = sent
             if (self.removed or gone) and message["role"] == "assistant" and place < current:
                 message = _without_reasoning(message)
+            elif (self.removed or gone) and message["role"] == "user":
+                message = with_text_changed(message, without_quoted_reasoning)
             if joined[place]:
                 message = with_text_changed(message, partial(_without_paragraphs, joined[place]))
             message = self._value(message, spared) if self.removed else message

@@ -77,7 +77,7 @@ class Tree:
         for position, (turn, line, message) in enumerate(zip(turns, lines, stored.new, strict=True)):
             if position:
                 turn.parent = turns[position - 1]
-            turn.line, turn.discarded, turn.copied = message, False, not line.learn
+            turn.line, turn.at, turn.discarded, turn.copied = message, message.at, False, not line.learn
             turn.save()
             vars(turn).update(sendable=not message.withheld, off_record=message.off_record, kind=message.kind)
         return turns[-1]
