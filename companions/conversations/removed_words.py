@@ -4,8 +4,10 @@ A deleted line leaves the fingerprints of its sentences among the person's delet
 restored with the others. Those of withheld lines are made when needed, as the lines are still there.
 """
 
+from bisect import bisect_right
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from itertools import accumulate
 
 import numpy as np
 
@@ -20,6 +22,7 @@ from companions.language.terms import stems
 # A mark is 64 hexadecimal digits. Those before the fingerprint say that it is one, and under which secret.
 FINGERPRINT_DIGITS = 2 * FINGERPRINT.itemsize
 PREFIX_DIGITS = 64 - FINGERPRINT_DIGITS
+MOST_CLEAN = 20_000
 
 
 def _prefix(secret: str) -> str:
@@ -42,20 +45,35 @@ class RemovedWords:
     deleted: Sequence[Recogniser]
     withheld: Sequence[Recogniser] = ()
     withheld_stems: frozenset[str] = frozenset()
+    # Hashes of texts that hold none. A client sends the same prompts, tools and history on every turn.
+    clean: set[int] = field(default_factory=set)
 
     def __bool__(self) -> bool:
         return bool(self.deleted or self.withheld)
 
-    def find(self, text: str, *, but_not: Sequence[str] = ()) -> list[Span]:
-        """In order, with none overlapping. The sentences of the lines in `but_not` are spared."""
-        spans: list[Span] = []
-        found = (span for one in (*self.deleted, *self.withheld) for span in one.find(text, but_not=but_not))
-        for start, end in sorted(found):
-            if spans and not any(map(str.isalnum, text[spans[-1][1] : start])):
-                spans[-1] = spans[-1][0], max(end, spans[-1][1])
-            else:
-                spans.append((start, end))
-        return spans
+    def find_in(self, texts: Iterable[str], *, but_not: Sequence[str] = ()) -> dict[str, list[Span]]:
+        """The texts that hold any, each with where. The sentences of the lines in `but_not` are spared."""
+        new = [text for text in dict.fromkeys(texts) if hash(text) not in self.clean] if self else []
+        found = self._search(new, ())
+        if len(self.clean) > MOST_CLEAN:
+            self.clean.clear()
+        self.clean.update(hash(text) for text in new if text not in found)
+        return self._search(list(found), but_not) if but_not else found
+
+    def _search(self, texts: Sequence[str], but_not: Sequence[str]) -> dict[str, list[Span]]:
+        """As one text, since each search has a fixed cost. A text's spans are in order, and do not touch."""
+        starts = list(accumulate((len(text) + 1 for text in texts), initial=0))
+        whole, found = "\n".join(texts), dict[str, list[Span]]()
+        hits = (span for one in (*self.deleted, *self.withheld) for span in one.find(whole, but_not=but_not))
+        for first, last in sorted(hits):
+            for n in range(bisect_right(starts, first) - 1, bisect_right(starts, last - 1)):
+                text, spans = texts[n], found.setdefault(texts[n], [])
+                start, end = max(first - starts[n], 0), min(last - starts[n], len(text))
+                if spans and not any(map(str.isalnum, text[spans[-1][1] : start])):
+                    spans[-1] = spans[-1][0], max(end, spans[-1][1])
+                else:
+                    spans.append((start, end))
+        return found
 
 
 _cache = PersonCache[RemovedWords](share=0.05)
@@ -74,10 +92,10 @@ def removed_words_of(person: Person) -> RemovedWords:
     if texts := list(since.order_by("number").values_list("text", flat=True)):
         recogniser = Recogniser(np.concatenate([fingerprints_of(some, "") for some in in_batches(texts)]), "")
         words = known.withheld_stems.union(*map(stems, texts))
-        known = replace(known, withheld=[*known.withheld, recogniser], withheld_stems=words)
+        known = replace(known, withheld=[*known.withheld, recogniser], withheld_stems=words, clean=set())
     known = replace(known, last_number=person.last_number)
-    size = 500 + 100 * len(known.withheld_stems) + sum(one.bytes for one in (*known.deleted, *known.withheld))
-    _cache.put(person.pk, known, size)
+    size = 100 * (5 + len(known.withheld_stems) + len(known.clean))
+    _cache.put(person.pk, known, size + sum(one.bytes for one in (*known.deleted, *known.withheld)))
     return known
 
 

@@ -129,7 +129,7 @@ def begin_exchange(caller: Caller, request: ChatRequest) -> Exchange:
     if after:
         messages, dropped = _with_stored_history(person, after, messages, dropped)
     context = _context(tree, placed, regenerating=placed.resent and not answered)
-    system = filter(None, [screen.text(request.instructions), *_instructions(tree, messages), context])
+    system = filter(None, [screen.value(request.instructions), *_instructions(tree, messages), context])
     messages = with_system(without_turns(messages, dropped), "\n\n".join(system))
     body = screen.options(request.options) | {"messages": messages}
     return Exchange(request.model, body, tree, placed.turn, answered, carried)

@@ -54,9 +54,10 @@ def _without_removed_words(history: History) -> History:
     unknown = [n for n in range(len(history.spoken)) if n not in history.matched]
     if not unknown or not (removed := removed_words_of(history.person)):
         return history
-    screen, spoken, recognised = Screen(removed, history.standing_texts), list(history.spoken), set()
+    spoken, recognised = list(history.spoken), set()
+    found = Screen(removed, history.standing_texts).find_in(spoken[n].text for n in unknown)
     for n in unknown:
-        spans = screen.find(spoken[n].text)
+        spans = found.get(spoken[n].text, [])
         if is_mostly(spoken[n].text, spans):
             recognised.add(n)
         elif spans:

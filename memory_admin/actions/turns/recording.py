@@ -143,7 +143,8 @@ class Recorder:
     def _without_removed_words(self, said: Spoken, rivals: Sequence[Turn]) -> Spoken | None:
         """Deleted words count as said again, unless they stand where a deleted turn stood, or are quoted."""
         tree = self.tree
-        spans = Screen(removed_words_of(tree.person), self.history.standing_texts).find(said.text)
+        screen = Screen(removed_words_of(tree.person), self.history.standing_texts)
+        spans = screen.find_in([said.text]).get(said.text, [])
         if spans and not any(map(is_gone, rivals)):
             # In a named chat that has lost no line, even the same text pasted again is the person's doing.
             turns = turns_of(tree.person).filter(chat=tree.named_chat)

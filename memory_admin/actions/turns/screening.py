@@ -2,12 +2,11 @@
 
 import json
 import re
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from companions.conversations.removed_words import RemovedWords
 from companions.language.fingerprints import FEW_WORDS, Span, is_set_apart
@@ -22,6 +21,7 @@ from memory_admin.actions.turns.messages import (
 )
 from memory_admin.actions.turns.spoken import Spoken
 
+T = TypeVar("T")
 MARK = "[removed]"
 # Fields that hold names or encoded data, and no prose.
 UNREAD = frozenset(
@@ -64,73 +64,74 @@ class Screen:
     # What is in the log and may be sent. The same words, deleted somewhere else, do not take it out.
     standing: Sequence[str]
 
-    def find(self, text: str) -> list[Span]:
-        return self.removed.find(text, but_not=self.standing) if self.removed else []
-
-    def text(self, text: str) -> str:
-        return cut(text, self.find(text))
+    def find_in(self, texts: Iterable[str]) -> dict[str, list[Span]]:
+        spared = frozenset(self.standing)
+        return self.removed.find_in((text for text in texts if text not in spared), but_not=self.standing)
 
     def messages(self, messages: Sequence[ChatMessage], gone: Sequence[Spoken]) -> tuple[list[ChatMessage], set[int]]:
         """The messages without those words, and the places of the ones that have nothing else in them."""
-        dropped = {one.place for one in gone if not one.joined}
-        joined = defaultdict(list)
-        for one in gone:
-            joined[one.place] += paragraphs_of(one.text) if one.joined else []
+        if not (self.removed or gone):
+            return list(messages), set()
         current = max((place for place, message in enumerate(messages) if message["role"] == "user"), default=0)
-        spared = frozenset(self.standing)
-        screened = []
-        for place, sent in enumerate(messages):
-            message = sent
-            if (self.removed or gone) and message["role"] == "assistant" and place < current:
-                message = _without_reasoning(message)
-            elif (self.removed or gone) and message["role"] == "user":
-                message = with_text_changed(message, without_quoted_reasoning)
-            if joined[place]:
-                message = with_text_changed(message, partial(_without_paragraphs, joined[place]))
-            message = self._value(message, spared) if self.removed else message
-            is_spoken = message["role"] in ("user", "assistant")
-            if is_spoken and message != sent and _says_nothing(text_of(message.get("content"))):
-                dropped.add(place)
-            screened.append(message)
-        return screened, dropped
+        screened = [_without_reasoning(one) if place <= current else one for place, one in enumerate(messages)]
+        for one in gone:
+            if one.joined:
+                screened[one.place] = with_text_changed(screened[one.place], partial(_without_paragraphs, one.text))
+        screened = self.value(screened)
+        emptied = {
+            place
+            for place, message in enumerate(screened)
+            if message["role"] in ("user", "assistant")
+            and message != messages[place]
+            and _says_nothing(text_of(message.get("content")))
+        }
+        return screened, emptied | {one.place for one in gone if not one.joined}
 
     def options(self, options: dict[str, Any]) -> dict[str, Any]:
         """Such as `prediction`, or a tool's description. A single word there is a setting, and not a quotation."""
-        return self._value(options, None) if self.removed else options
+        return self.value(options, reads=lambda text: " " in text)
 
-    def _value(self, value: Any, spared: frozenset[str] | None, depth: int = 0) -> Any:
-        if isinstance(value, str):
-            unread = " " not in value if spared is None else value in spared
-            return value if unread else self.text(value)
-        if depth > DEEPEST:
+    def value(self, value: T, *, reads: Callable[[str], bool] = bool) -> T:
+        """Any JSON value, with those words cut out of each text in it."""
+        texts: list[str] = []
+
+        def collect(text: str) -> str:
+            texts.append(text)
+            return text
+
+        if self.removed:
+            _with_each_text(value, collect)
+        if not (found := self.find_in(filter(reads, texts))):
             return value
-        if isinstance(value, list):
-            return [self._value(one, spared, depth + 1) for one in value]
-        if isinstance(value, dict):
-            return {name: self._field(name, one, spared, depth + 1) for name, one in value.items()}
+        return cast(T, _with_each_text(value, lambda text: cut(text, found.get(text, ()))))
+
+
+def _with_each_text(value: Any, change: Callable[[str], str], unread: frozenset[str] = UNREAD, depth: int = 0) -> Any:
+    if isinstance(value, str):
+        return change(value)
+    if isinstance(value, list) and depth < DEEPEST:
+        return [_with_each_text(one, change, unread, depth + 1) for one in value]
+    if not isinstance(value, dict) or depth >= DEEPEST:
         return value
-
-    def _field(self, name: str, value: Any, spared: frozenset[str] | None, depth: int) -> Any:
-        if name in UNREAD and not isinstance(value, dict):
-            return value
-        if name == "arguments" and isinstance(value, str):
+    changed = dict(value)
+    for name, one in value.items():
+        if name == "arguments" and (arguments := _parsed(one)) is not None:
             # A tool call's arguments have to stay JSON, which a cut across two of them would undo.
-            with suppress(ValueError, RecursionError):
-                sent = json.loads(value)
-                kept = self._arguments(sent)
-                return value if kept == sent else json.dumps(kept)
-        return self._value(value, spared, depth)
-
-    def _arguments(self, value: Any) -> Any:
-        if isinstance(value, dict):
-            return {name: self._arguments(one) for name, one in value.items()}
-        if isinstance(value, list):
-            return [self._arguments(one) for one in value]
-        return self.text(value) if isinstance(value, str) else value
+            kept = _with_each_text(arguments, change, frozenset(), depth + 1)
+            changed[name] = one if kept == arguments else json.dumps(kept)
+        elif name not in unread or isinstance(one, dict):
+            changed[name] = _with_each_text(one, change, unread, depth + 1)
+    return changed
 
 
-def _without_paragraphs(paragraphs: Sequence[str], text: str) -> str:
-    for paragraph in paragraphs:
+def _parsed(text: Any) -> Any:
+    with suppress(TypeError, ValueError, RecursionError):
+        return json.loads(text)
+    return None
+
+
+def _without_paragraphs(gone: str, text: str) -> str:
+    for paragraph in paragraphs_of(gone):
         found = (match.span() for match in re.finditer(re.escape(paragraph.strip()), text))
         text = cut(text, [span for span in found if is_set_apart(text, span)])
     return text
@@ -141,7 +142,9 @@ def _without_reasoning(message: ChatMessage) -> ChatMessage:
 
     Some servers insist on the reasoning behind a tool call, so that is screened like any other text.
     """
-    if calls_tools(message):
+    if message["role"] == "user":
+        return with_text_changed(message, without_quoted_reasoning)
+    if message["role"] != "assistant" or calls_tools(message):
         return message
     plain = with_text_changed({name: value for name, value in message.items() if name not in REASONING}, answer_in)
     if isinstance(plain.get("content"), list):

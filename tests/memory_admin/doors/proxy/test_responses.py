@@ -1,6 +1,8 @@
 """`/v1/responses`, through the official SDK."""
 
 import json
+import re
+from pathlib import Path
 
 import openai
 import pytest
@@ -116,3 +118,11 @@ def test_a_stream_that_breaks_off_ends_as_failed(responses, ana, chats):
     last = list(responses.create(model="lena", input="Count", stream=True))[-1]
     assert last.type == "response.failed" and "broke off" in last.response.error.message
     assert ana.log() == [["Count", "One two"]]
+
+
+def test_the_manuals_example_runs(server, organization_key, chats, monkeypatch, capsys):
+    [example] = re.findall(r"```python\n(.*?)```", (Path(__file__).parents[4] / "docs/proxy.md").read_text(), re.DOTALL)
+    for name, value in {"URL": server.url, "KEY": organization_key, "no_proxy": "127.0.0.1"}.items():
+        monkeypatch.setenv(name, value)
+    exec(example.replace('"ana"', '"reader"'), {})
+    assert "lena" in capsys.readouterr().out and "I love jazz." in forwarded(chats)
