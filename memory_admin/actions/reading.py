@@ -1,6 +1,7 @@
 """Reading memories and the log as their owner or, given a view, as one companion."""
 
 import re
+from dataclasses import replace
 from datetime import datetime
 from typing import Literal
 
@@ -8,6 +9,7 @@ from django.db.models import Case, Exists, F, OuterRef, Prefetch, Q, QuerySet, W
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from collective.reading import CollectiveMemory, collective_memory
 from companions.accounts.models import Person
 from companions.accounts.validation import check_text, check_time
 from companions.batches import Among
@@ -82,6 +84,16 @@ def readable_memory(person: Person, identifier: str, view: Audience | None = Non
     if memory := readable_memories(person, view).filter(pk=find_memory(person, identifier).pk).first():
         return memory
     raise NotFound(_("No such memory."))
+
+
+def readable_collective(person: Person, view: Audience | None = None) -> CollectiveMemory:
+    """A companion gets the facts that it may be told now, and the profile only if that holds no others."""
+    known = collective_memory(person)
+    if view is None:
+        return known
+    facts = {fact.pk: fact for fact in known.active if fact.memory_id in view.agreed.memory_ids}
+    in_step = known.profile and known.profile.version == view.agreed.version
+    return replace(known, facts=facts, profile=known.profile if in_step else None)
 
 
 def search_log(

@@ -6,11 +6,12 @@ from ninja import Query, Router, Schema
 from pydantic import BaseModel
 
 from collective.models import Fact, TraceEntry
-from collective.reading import CollectiveMemory, collective_memory
+from collective.reading import CollectiveMemory
 from companions.accounts.access_log import record_views
 from companions.accounts.validation import check_id, check_time
 from companions.paging import paginate
 from memory_admin.actions.people import request_pass
+from memory_admin.actions.reading import readable_collective
 from memory_admin.doors.api.base import USER, Listing, Moment, Paging, Request, listing
 from memory_admin.work.waiting import wait_for
 
@@ -92,15 +93,12 @@ def get_collective(request: Request, user: str) -> dict[str, Any]:
     """The profile and the facts that reached consensus, invalidated ones too. An erased fact has no text."""
     person = request.auth.person(user)
     record_views(request.auth.key, [person.pk])
-    known = collective_memory(person)
-    facts, profile = list(known.facts.values()), known.profile
-    if view := request.auth.view(person):
-        facts = [fact for fact in known.active if fact.memory_id in view.agreed.memory_ids]
-        profile = profile if profile and profile.version == view.agreed.version else None
+    known = readable_collective(person, request.auth.view(person))
+    profile = known.profile
     return {
         "profile": profile
         and {"version": profile.version, "text": known.profile_text, "created_at": profile.created_at},
-        "facts": [_fact_out(known, fact) for fact in facts],
+        "facts": [_fact_out(known, fact) for fact in known.facts.values()],
     }
 
 
