@@ -79,9 +79,6 @@ def placeholders(values: Collection[Any]) -> str:
     return f"({', '.join(['%s'] * len(values)) or 'NULL'})"
 
 
-places = placeholders
-
-
 def rows(sql: str, *values: Any) -> list[tuple[Any, ...]]:
     """As the driver gives them, which for numbers and text is alike on both databases."""
     with connection.cursor() as cursor:

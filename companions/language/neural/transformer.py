@@ -24,6 +24,7 @@ class Transformer:
     """Several lanes over one copy of the weights. Batches never take the last, so a lone query finds it free."""
 
     def __init__(self, folder: Path) -> None:
+        _use_avx512()
         import ctranslate2
 
         description = json.loads((folder / "description.json").read_text())
@@ -80,6 +81,13 @@ def _batches(inputs: Sequence[list[int]]) -> Iterator[list[int]]:
         batch.append(position)
     if batch:
         yield batch
+
+
+def _use_avx512() -> None:
+    """It saves about a fifth of a pass, and CTranslate2 uses it only when told to."""
+    extensions = np.show_config(mode="dicts")["SIMD Extensions"]
+    if {"AVX512_SKX", "X86_V4"} & {*extensions.get("baseline", ()), *extensions.get("found", ())}:
+        os.environ.setdefault("CT2_FORCE_CPU_ISA", "AVX512")
 
 
 def _cores() -> int:
