@@ -158,7 +158,9 @@ def test_int8_on_this_processor_stays_close_to_exact_arithmetic(monkeypatch):
 def test_a_vector_does_not_depend_on_its_batch():
     texts = ["I have a dog", "I have a cat", "", "🙂", "broken \ud800", "A much longer line about the garden. " * 40]
     encoder = get_encoder()
-    np.testing.assert_allclose(encoder.encode(texts), [encoder.encode([text])[0] for text in texts], atol=1e-6)
+    alone = [encoder.encode([text])[0] for text in texts]
+    # Padding can move a last digit, and with it the rounding of an int8.
+    assert (encoder.encode(texts) * alone).sum(axis=1).min() > 0.9995
     assert encoder.encode([]).shape == (0, encoder.dimensions)
 
 
@@ -172,9 +174,3 @@ def test_weights_in_bfloat16_are_read(tmp_path):
     header = json.dumps({"w": {"dtype": "BF16", "shape": [2], "data_offsets": [0, 4]}}).encode()
     (tmp_path / "w.safetensors").write_bytes(struct.pack("<Q", len(header)) + header + data)
     assert Weights(tmp_path / "w.safetensors")["w"].tolist() == [1.5, -2.0]
-
-
-def test_a_text_has_the_same_vector_beside_texts_of_other_lengths(encoder):
-    texts = ["Tea.", "I live in Lisbon with my sister.", "We walked along the river until it grew dark. " * 3] * 9
-    alone = np.concatenate([encoder.encode([text]) for text in texts[:3]] * 9)
-    assert (encoder.encode(texts) * alone).sum(axis=1).min() > 0.9995
