@@ -13,6 +13,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -50,17 +51,37 @@ def embedded(folder: str) -> Iterator[tuple[ForkedServer, Faults]]:
 
 @contextmanager
 def services(folder: str) -> Iterator[tuple[ForkedServer, Faults]]:
+    def children() -> list[bytes]:
+        return subprocess.run(["pgrep", "-P", str(cluster.worker.pid)], capture_output=True).stdout.split()
+
     def kill_a_child() -> None:
         """Celery must notice, and start another."""
-        listing = ["pgrep", "--parent", str(cluster.worker.pid)]
-        children = eventually(lambda: subprocess.run(listing, capture_output=True).stdout.split(), every=0.5)
         with suppress(ProcessLookupError):
-            os.kill(int(children[0]), signal.SIGKILL)
+            os.kill(int(eventually(children, what="the worker's children", every=0.5)[0]), signal.SIGKILL)
 
+    def kill_the_worker() -> None:
+        with starting:
+            cluster.kill_worker()
+            cluster.start_worker()
+
+    def supervise() -> None:
+        """As `serve` and Compose do."""
+        while not done.wait(1):
+            with starting:
+                if cluster.worker.poll() is not None:
+                    last = "\n".join(cluster.server.log.read_text().splitlines()[-3:])
+                    print(f"The worker exited by itself, and is started again. The log ends:\n{last}", file=sys.stderr)
+                    cluster.kill_worker()
+                    cluster.start_worker()
+
+    starting, done = threading.Lock(), threading.Event()
     with Cluster(folder, "--concurrency=2") as cluster:
+        (supervisor := threading.Thread(target=supervise)).start()
+        cluster.callback(supervisor.join)
+        cluster.callback(done.set)
         faults = {
             "web": restart(cluster.server.kill, cluster.server.start),
-            "worker": restart(cluster.kill_worker, cluster.start_worker),
+            "worker": kill_the_worker,
             "worker's child": kill_a_child,
             "Redis": restart(cluster.redis.stop, cluster.redis.start),
             "PostgreSQL": restart(lambda: cluster.postgres.stop(crash=True), cluster.postgres.start),
