@@ -2,6 +2,7 @@ from datetime import datetime
 from typing import Any, Literal
 
 from django.db import transaction
+from django.utils.translation import gettext as _
 from ninja import Query, Router, Schema
 from ninja.responses import Status
 from pydantic import BaseModel
@@ -149,5 +150,5 @@ def create_key(request: Request, user: str, body: KeyIn) -> dict[str, Any]:
 @router.delete(f"{USER}/keys/{{key}}", response={204: None})
 def revoke_key(request: Request, user: str, key: int) -> Status[None]:
     if not keys.revoke(request.auth.owner(user).keys.filter(pk=key), by=request.auth.key):
-        raise NotFound("No such key.")
+        raise NotFound(_("No such key."))
     return Status(204, None)

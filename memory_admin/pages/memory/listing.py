@@ -71,7 +71,7 @@ def memory(request: PersonRequest) -> HttpResponse:
 
 def _what_adding_did(added: Memory, started_at: datetime) -> str:
     replaced = Memory.objects.filter(person=added.person_id, replaced_by=added, contradicted_at__gte=started_at)
-    if texts := [f"“{text.rstrip('. ')}”" for text in replaced.values_list("text", flat=True)]:
+    if texts := [_("“%(text)s”") % {"text": text.rstrip(". ")} for text in replaced.values_list("text", flat=True)]:
         return _("Memory added. It replaces %(memories)s.") % {"memories": ", ".join(texts)}
     return _("That was remembered already.") if added.observations.count() > 1 else _("Memory added.")
 
