@@ -1,6 +1,8 @@
 import ast
 import gettext
+import json
 import re
+import shlex
 import shutil
 import subprocess
 from contextlib import chdir
@@ -13,7 +15,7 @@ from django.core.management import call_command
 from django.test import Client, override_settings
 from django.urls import reverse
 
-from collective.models import OrganizationRollup
+from collective.models import Fact, OrganizationRollup
 from companions.accounts.models import Person, Role
 from companions.language.time_phrases import parse_query
 from memory_admin.admin import site
@@ -195,6 +197,18 @@ def test_what_a_companion_is_told_does_not_follow_the_requests_language(me):
     assert me.told("lena") == english
 
 
+@in_each_language
+def test_the_example_on_the_connect_page_is_remembered_told_and_agreed_on(owner, me, language):
+    page = get(choose(owner, language), reverse("connect"))
+    line, question = (json.loads(word) for word in shlex.split(page.context["examples"]["rest"]) if word[0] == "{")
+    [said] = line["messages"]
+    assert said["text"] != "I love jazz."
+    me.agree(said["text"])
+    assert [memory["text"] for memory in me.memories()] == [said["text"]]
+    assert "jazz" in str(me.call("POST", "/context", question))
+    assert Fact.objects.count() == 1
+
+
 class MachineValues(HTMLParser):
     """The attributes that a browser or the server reads, and no person does."""
 
@@ -220,6 +234,7 @@ def test_coordinates_ids_form_values_and_addresses_are_the_same_in_every_languag
         me.say("lena", text, day(4))
     me.send("POST", "/imports", '{"role": "user", "text": "Good morning"}', companion="lena")
     client = choose(owner, "", role=Role.ORGANIZATION_ADMIN)
+    webhook = owner.organization.webhooks.create(url="https://receiver.invalid/", events=["person.deleted"])
     drawn = {
         f"{reverse('collective')}?user={owner.user_id}": ("circle", "cx"),
         f"{reverse('associations')}?companion=lena&term=cylinder": ("line", "x2"),
@@ -227,6 +242,11 @@ def test_coordinates_ids_form_values_and_addresses_are_the_same_in_every_languag
         reverse("import-report", args=[owner.imports.get().uid]): ("progress", "value"),
         reverse("memory"): ("option", "value"),
         reverse("organization"): ("input", "value"),
+        reverse("organization-companions"): ("button", "value"),
+        reverse("organization-keys"): ("input", "maxlength"),
+        reverse("access-log"): ("option", "value"),
+        reverse("webhook", args=[webhook.pk]): ("input", "value"),
+        reverse("checklist"): ("div", "hx-get"),
     }
     for url, expected in drawn.items():
         english, translated = (MachineValues(get(client, url, one).text).found for one in ("en", language))
@@ -247,7 +267,7 @@ def test_django_admin_names_its_models_and_columns_in_the_staffs_language(owner,
 
 
 @in_each_language
-def test_the_longer_words_fit_the_collective_screen(live_server, page, owner, me, language):
+def test_the_longer_words_fit_the_screen(live_server, page, owner, me, language):
     me.agree("I live in Lisbon.")
     choose(owner, language, role=Role.ORGANIZATION_ADMIN)
     sign_in(page, live_server, owner)
@@ -256,4 +276,7 @@ def test_the_longer_words_fit_the_collective_screen(live_server, page, owner, me
     for width in (1280, 390):
         page.set_viewport_size({"width": width, "height": 900})
         assert page.eval_on_selector_all("html, #overview, #people, #detail, #trace", too_wide) == []
-    page.goto("about:blank")  # Its polling must not outlast the database.
+    for name in ("checklist", "organization-companions", "organization-keys", "webhooks", "access-log", "account"):
+        assert page.goto(live_server.url + reverse(name)).ok
+        assert page.eval_on_selector_all("html", too_wide) == [], name
+    page.goto("about:blank")  # Polling must not outlast the database.
