@@ -25,6 +25,8 @@ WIDEST_MATCH = MOST_WORDS + 2
 FEW_WORDS, FEW_LETTERS = 3, 8
 # One typo is forgiven from the first of these many letters, and two from the second.
 TYPOS_FROM = (6, 24)
+# The most that one typo flips: a wrong letter 2 of the letters' and 4 of the pairs', a swap 6 of the pairs'.
+TYPO_BITS = 6
 # Looking for typos compares every pair, so it is done for this many of the latest fingerprints.
 FORGIVING = 5000
 
@@ -110,15 +112,16 @@ class Recogniser:
         taken: set[tuple[int, int]] = set()
         partial = ~(breaks[first] & breaks[last])
         near = sorted(self._near(totals.between(first, last)), key=lambda one: (one[0] + 4 * partial[one[1]], one[1]))
-        for _distance, row, fingerprint in near:
+        for distance, row, fingerprint in near:
             words = {(fingerprint, word) for word in range(first[row], last[row])}
-            if taken.isdisjoint(words):
+            # Parts of clauses are many, and with two typos some would match by chance.
+            if taken.isdisjoint(words) and not (partial[row] and distance > TYPO_BITS):
                 taken |= words
                 runs.append((int(first[row]), int(last[row])))
         return runs
 
     def _near(self, runs: np.ndarray) -> Iterator[tuple[int, int, int]]:
-        """A typo changes the size by 1 at most, and flips up to 2 bits of the letters and 6 of the pairs."""
+        """A typo changes the size by 1 at most, and flips no more than 2 bits of the letters."""
         known = self._by_size
         sizes, letters, pairs = (runs[name].astype(np.uint64) for name in ("size", "letters", "pairs"))
         for size in np.unique(known["size"]).tolist():
@@ -128,9 +131,9 @@ class Recogniser:
             for some in np.array_split(candidates, 1 + len(candidates) * (end - start) // 2**20):
                 flipped = np.bitwise_count(letters[some, None] ^ known["letters"][start:end])
                 rows, columns = np.nonzero(flipped <= 2 * typos)
-                apart = np.bitwise_count(pairs[some[rows]] ^ known["pairs"][start + columns])
-                near = np.stack([apart + flipped[rows, columns], some[rows], start + columns], axis=1)
-                yield from map(tuple, near[apart <= 2 + 4 * typos].tolist())
+                apart = flipped[rows, columns] + np.bitwise_count(pairs[some[rows]] ^ known["pairs"][start + columns])
+                near = np.stack([apart, some[rows], start + columns], axis=1)
+                yield from map(tuple, near[apart <= TYPO_BITS * typos].tolist())
 
 
 def _outside(runs: Sequence[Span], others: Sequence[Span], count: int) -> list[Span]:

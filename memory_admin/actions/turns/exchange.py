@@ -26,7 +26,7 @@ from memory_admin.actions.access import Caller
 from memory_admin.actions.turns import jobs
 from memory_admin.actions.turns.doubts import note_doubt
 from memory_admin.actions.turns.edits import apply_earlier_edits
-from memory_admin.actions.turns.history import History, is_gone, read_history
+from memory_admin.actions.turns.history import is_gone, read_history
 from memory_admin.actions.turns.messages import (
     INSTRUCTING,
     ChatMessage,
@@ -40,7 +40,7 @@ from memory_admin.actions.turns.reading import Chat, read_chat
 from memory_admin.actions.turns.recording import Placed, Recorder, record_reply
 from memory_admin.actions.turns.request import ChatRequest
 from memory_admin.actions.turns.screening import Screen
-from memory_admin.actions.turns.spoken import Spoken, spoken_in
+from memory_admin.actions.turns.spoken import Spoken
 from memory_admin.actions.turns.stored_responses import find_response, history_until, store_response
 from memory_admin.actions.turns.tree import Tree
 from memory_admin.context import audience_for, build_context
@@ -55,7 +55,6 @@ class UnknownModel(NotFound):
 
 @dataclass(frozen=True)
 class Exchange:
-    model: str
     # For the LLM, but for its model's name.
     body: dict[str, Any]
     # None for a front end's job.
@@ -95,11 +94,10 @@ def begin_exchange(caller: Caller, request: ChatRequest) -> Exchange:
     """Logs the person's turn, so it is kept whatever the LLM then does."""
     started, messages = timezone.now(), without_our_block(request.messages)
     if request.job or (messages and not request.follows and jobs.is_job(messages)):
-        messages = with_system(messages, request.instructions) if request.instructions else messages
+        known = None
         with suppress(NotFound):
-            if request.user_id:
-                return _job(caller.person(request.user_id), request, messages)
-        return Exchange(request.model, request.options | {"messages": messages})
+            known = caller.person(request.user_id) if request.user_id else None
+        return Exchange(jobs.job_for_llm(known, request, messages))
     if not request.user_id:
         raise Invalid("user", _("With an organization key, name the person in `user` or in X-OpenWebUI-User-Id."))
 
@@ -113,7 +111,7 @@ def begin_exchange(caller: Caller, request: ChatRequest) -> Exchange:
                 tree = replace(tree, request=replace(request, chat_id=stored.chat_id))
                 messages, after = [*json.loads(stored.messages), *messages], stored.turn
             chat = read_chat(tree, messages, after=after)
-            if quotes_the_chat := _is_built_around_a_line(tree, chat):
+            if quotes_the_chat := jobs.is_built_around_a_line(tree, chat):
                 note_doubt(person, Doubt.Cause.QUOTED)
             else:
                 if not after and apply_earlier_edits(tree, chat.history):
@@ -121,7 +119,7 @@ def begin_exchange(caller: Caller, request: ChatRequest) -> Exchange:
                 answered = _is_answered(chat, messages)
                 placed = _record(tree, chat, after, answered=answered)
     if quotes_the_chat:
-        return _job(person, request, messages)
+        return Exchange(jobs.job_for_llm(person, request, messages))
 
     screen, gone = _screen_for(tree, chat, placed)
     messages, dropped = screen.messages(messages, gone)
@@ -132,7 +130,7 @@ def begin_exchange(caller: Caller, request: ChatRequest) -> Exchange:
     system = filter(None, [screen.value(request.instructions), *_instructions(tree, messages), context])
     messages = with_system(without_turns(messages, dropped), "\n\n".join(system))
     body = screen.options(request.options) | {"messages": messages}
-    return Exchange(request.model, body, tree, placed.turn, answered, carried)
+    return Exchange(body, tree, placed.turn, answered, carried)
 
 
 @contextmanager
@@ -152,23 +150,6 @@ def _companion(caller: Caller, person: Person, model: str) -> Companion:
     raise UnknownModel
 
 
-def _job(person: Person, request: ChatRequest, messages: Sequence[ChatMessage]) -> Exchange:
-    histories = [read_history(person, spoken, None, "") for spoken in (spoken_in(messages), jobs.quoted_in(messages))]
-    standing = [text for history in histories for text in history.standing_texts]
-    removed = removed_words_of(person)
-    screen = Screen(removed, [*standing, *jobs.recent_lines(person)] if removed else standing)
-    screened, dropped = screen.messages(messages, [one for history in histories for one in _gone_in(history)])
-    return Exchange(request.model, screen.options(request.options) | {"messages": without_turns(screened, dropped)})
-
-
-def _is_built_around_a_line(tree: Tree, chat: Chat) -> bool:
-    """A job that is taken for a first message would be logged as the person's, and replace their real one."""
-    said, named = chat.said, tree.named_chat
-    if said is None or chat.history.spoken or chat.replies or said.doubt or tree.request.follows:
-        return False
-    return jobs.quotes_a_line(said.text, jobs.recent_lines(tree.person, named), however_short=bool(named))
-
-
 def _is_answered(chat: Chat, messages: Sequence[ChatMessage]) -> bool:
     later = messages[chat.said.place + 1 :] if chat.said else messages
     return bool(chat.replies) or any(message["role"] not in INSTRUCTING for message in later)
@@ -177,26 +158,23 @@ def _is_answered(chat: Chat, messages: Sequence[ChatMessage]) -> bool:
 def _record(tree: Tree, chat: Chat, after: Turn | None, *, answered: bool) -> Placed:
     if chat.said is None:
         # With a stored response, the request may hold only what its tools gave.
-        asked = after if after is None or after.by_person else after.parent
-        return Placed(asked, asked.line.text if asked and asked is after and asked.line and not is_gone(asked) else "")
+        if after is None or not after.by_person:
+            return Placed(after.parent if after else None, "")
+        return Placed(after, after.line.text if after.line and not is_gone(after) else "")
     check_text(f"{tree.request.field}.{chat.said.place}.content", chat.said.text, limit=MAX_TEXT)
     if chat.said.doubt:
         note_doubt(tree.person, chat.said.doubt)
     return Recorder(tree, chat.history, answered, chat.joins_notes).record(chat.said)
 
 
-def _gone_in(history: History) -> list[Spoken]:
-    return [history.spoken[position] for position in history.gone if history.spoken[position].text]
-
-
 def _screen_for(tree: Tree, chat: Chat, placed: Placed) -> tuple[Screen, list[Spoken]]:
     """The screen, and the turns that are known to be gone."""
-    gone, standing = _gone_in(chat.history), [*chat.history.standing_texts, placed.text]
+    gone, standing = chat.history.gone_turns, [*chat.history.standing_texts, placed.text]
     if chat.said and not placed.text:
         gone.append(chat.said)
     if chat.said and chat.replies:
         last = read_history(tree.person, [chat.said, *chat.replies], tree.companion, tree.named_chat)
-        gone += [one for one in _gone_in(last) if not one.by_person]
+        gone += [one for one in last.gone_turns if not one.by_person]
         standing += [text for text in last.standing_texts if text != chat.said.text]
     return Screen(removed_words_of(tree.person), standing), gone
 

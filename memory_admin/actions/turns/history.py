@@ -64,7 +64,7 @@ class History:
     digests: Sequence[str]
     # The known turn at each position that has one.
     matched: dict[int, Turn]
-    # The positions of unknown messages that are made of deleted or withheld words.
+    # The positions of messages that are not in the log, and are made of deleted or withheld words.
     recognised: frozenset[int] = frozenset()
 
     @cached_property
@@ -79,6 +79,10 @@ class History:
             replies = turns_of(self.person).filter(Among("parent", asked), by_person=False)
             gone |= {asked[reply.parent_id] for reply in replies if reply.parent_id and is_gone(reply)}
         return self.recognised | gone
+
+    @property
+    def gone_turns(self) -> list[Spoken]:
+        return [self.spoken[position] for position in self.gone if self.spoken[position].text]
 
     @property
     def standing_texts(self) -> list[str]:

@@ -50,8 +50,8 @@ def read_chat(tree: Tree, messages: Sequence[ChatMessage], *, after: Turn | None
 
 
 def _without_removed_words(history: History) -> History:
-    """Unknown messages may be logged, so they lose those words first."""
-    unknown = [n for n in range(len(history.spoken)) if n not in history.matched]
+    """Messages that are not in the log may be about to be, so they lose those words first."""
+    unknown = [n for n in range(len(history.spoken)) if n not in history.matched or history.matched[n].discarded]
     if not unknown or not (removed := removed_words_of(history.person)):
         return history
     spoken, recognised = list(history.spoken), set()
@@ -60,6 +60,6 @@ def _without_removed_words(history: History) -> History:
         spans = found.get(spoken[n].text, [])
         if is_mostly(spoken[n].text, spans):
             recognised.add(n)
-        elif spans:
+        elif spans and n not in history.matched:
             spoken[n] = replace(spoken[n], text=cut(spoken[n].text, spans))
     return replace(history, spoken=spoken, recognised=frozenset(recognised))

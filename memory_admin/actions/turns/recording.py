@@ -135,8 +135,8 @@ class Recorder:
             return Placed(turn, "", resent=True)
         said = said if kept is None or digest_of(person, said) == turn.digest else kept
         if turn.discarded:
-            end = len(self.history.spoken)
-            longer = History(person, [*self.history.spoken, said], [], self.history.matched | {end: turn})
+            history, end = self.history, len(self.history.spoken)
+            longer = replace(history, spoken=[*history.spoken, said], matched=history.matched | {end: turn})
             turn = take_back(self.tree, longer, end)
         return Placed(turn, said.text, resent=True)
 
@@ -145,11 +145,8 @@ class Recorder:
         tree = self.tree
         screen = Screen(removed_words_of(tree.person), self.history.standing_texts)
         spans = screen.find_in([said.text]).get(said.text, [])
-        if spans and not any(map(is_gone, rivals)):
-            # In a named chat that has lost no line, even the same text pasted again is the person's doing.
-            turns = turns_of(tree.person).filter(chat=tree.named_chat)
-            if not is_quoted(said.text, spans) or (tree.named_chat and not any(map(is_gone, turns))):
-                return said
+        if not (any(map(is_gone, rivals)) or (is_quoted(said.text, spans) and tree.may_be_quoting())):
+            return said
         return None if is_mostly(said.text, spans) else replace(said, text=cut(said.text, spans))
 
     def _openings(self, before: str) -> list[Turn]:

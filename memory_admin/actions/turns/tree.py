@@ -53,6 +53,10 @@ class Tree:
     def may_change(self, turn: Turn) -> bool:
         return not self.bound or turn.companion_id == self.companion.pk
 
+    def may_be_quoting(self) -> bool:
+        """In a named chat that has lost no line, deleted words are said again, even in a text that is pasted."""
+        return not self.named_chat or any(map(is_gone, turns_of(self.person).filter(chat=self.named_chat)))
+
     def new_turn(self, spoken: Spoken, *, chat: str, session: str, parent: Turn | None = None) -> Turn:
         return Turn(
             person=self.person,

@@ -1,5 +1,6 @@
 import html
 import json
+import random
 import re
 
 import pytest
@@ -85,3 +86,13 @@ def test_fingerprints_match_only_under_their_own_secret():
 @given(st.text(), st.text())
 def test_any_text_can_be_fingerprinted_and_searched(line, text):
     assert all(0 <= start < end <= len(text) for start, end in Recogniser(fingerprints_of([line], ""), "").find(text))
+
+
+def test_two_typos_are_forgiven_in_a_long_sentence():
+    assert left_of("USER: My sister moved to Lisbon last winter.", ["My sistre moved to Lisbn last winter"]) == ["USER"]
+
+
+def test_unrelated_sentences_do_not_match_by_chance():
+    chance, words = random.Random(1), re.findall(r"\w{3,}", " ".join(LINES))
+    lines = [" ".join(chance.sample(words, 6)) for _ in range(1200)]
+    assert not Recogniser(fingerprints_of(lines[:1000], "secret"), "secret").find(".\n".join(lines[1000:]))

@@ -68,7 +68,8 @@ class FrontEnd:
 
 
 @pytest.fixture
-def app(me):
+def app(me, settings):
+    settings.ENCODER = "none"  # Nothing here turns on meaning, and the encoder would take most of the time.
     return FrontEnd(me)
 
 

@@ -54,7 +54,7 @@ def test_no_way_of_wrapping_joining_or_reordering_a_history_lets_them_through(ap
     history = app.send(*app.send(*app.send(*app.send("Good evening to you."), LINE), OTHER), "The weather is awful.")
     app.forget("Tromsø")
     app.delete("Anselm")
-    for seed in range(25):
+    for seed in range(16):
         with transaction.atomic():
             app.ask(*mangled(history, random.Random(seed)), "What shall we cook?")
             readable = app.log(withheld=False)

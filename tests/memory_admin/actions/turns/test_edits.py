@@ -2,7 +2,7 @@
 
 import pytest
 
-LISBON, PORTO, REX = "I live in Lisbon.", "I live in Porto.", "I have a dog named Rex."
+LISBON, PORTO, CHESS = "I live in Lisbon.", "I live in Porto.", "I love chess."
 
 
 @pytest.fixture(params=[{}, {"X-OpenWebUI-Chat-Id": "c-1"}], ids=["no chat id", "chat id"])
@@ -17,18 +17,18 @@ def test_the_abandoned_branch_and_its_memories_go_and_come_back_with_it(chat, me
     first = chat.send(*chat.send(*start, LISBON, reply=">Lisbon has fine trams."), "I love jazz.")
     assert chat.memories() == ["I live in Lisbon", "I love jazz"]
 
-    chat.send(*start, REX)
+    chat.send(*start, CHESS)
     assert not any(word in chat.sent for word in ("Lisbon", "trams", "jazz"))
-    assert chat.memories() == ["I have a dog named Rex", "I live in Porto"] and not me.person.deleted_ids.exists()
+    assert chat.memories() == ["I live in Porto", "I love chess"] and not me.person.deleted_ids.exists()
 
     chat.send(*first, "Bye")
-    assert "Rex" not in chat.sent and chat.memories() == ["I live in Lisbon", "I love jazz"]
+    assert "chess" not in chat.sent and chat.memories() == ["I live in Lisbon", "I love jazz"]
     assert chat.log()[1:-1] == [text.removeprefix(">") for text in [*first, "Bye"]]
 
 
 def test_an_edit_that_is_undone_is_learnt_again(chat):
     start = chat.send("Hello")
-    for text in (LISBON, REX, LISBON):
+    for text in (LISBON, CHESS, LISBON):
         chat.send(*start, text)
     assert chat.own_words() == ["Hello", LISBON] and chat.memories() == ["I live in Lisbon"] and len(chat.log()) == 4
 
@@ -82,6 +82,16 @@ def test_a_branch_that_comes_back_brings_no_deleted_memory_and_stays_off_the_rec
     assert "Lisbon" not in app.sent and app.memories() == [] and "I love jazz." in app.log(off_record=True)
 
 
+def test_a_line_that_was_deleted_while_its_branch_was_away_does_not_come_back_with_it(app, me):
+    start = app.send("Hello")
+    first = app.send(*start, "Could this Anselm have stolen the painting?")
+    app.send(*start, "Never mind.")
+    me.say("marcus", first[2])
+    app.delete("Anselm")
+    app.send(*first, "Bye")
+    assert "Anselm" not in app.sent + str(app.log())
+
+
 def test_a_first_message_is_replaced_in_a_front_end_but_not_for_a_client_that_sends_no_history(open_webui):
     for headers in (open_webui.headers, {"X-Conversation-Id": "c-2"}):
         open_webui.headers = headers
@@ -108,7 +118,7 @@ def test_a_bound_key_cannot_replace_what_another_companion_heard(open_webui, me)
     history = open_webui.send(*open_webui.send("Hello"), LISBON)
     open_webui.me = me.with_personal_key("desk")
     open_webui.send("Something else", to="desk")
-    open_webui.send(*history[:2], REX, to="desk")
+    open_webui.send(*history[:2], CHESS, to="desk")
     open_webui.send(*history[:2], PORTO, history[3], "Bye", to="desk")
     assert {"Hello", LISBON} <= set(open_webui.own_words())
 

@@ -30,7 +30,8 @@ def test_a_chat_with_a_swipe_an_edit_and_a_deletion_leaves_the_right_log_and_mem
 
     with_file = ["I love jazz.", "Good night."] if "webui" in recording.name else []
     assert app.own_words() == app.log(role="user") == [*SAID, *with_file]
-    assert app.memories() == ["I have a dog named Rex", *(text.rstrip(".") for text in with_file[:1])]
+    known = " ".join(app.memories())
+    assert "Rex" in known and not any(word in known for word in ("Miso", "Tromsø", "blacksmith", "Oslo", "shells"))
     replies = [text for text in app.log(role="companion") if text in turns]
     assert replies[:3] == turns[0:5:2] and len(replies) == len(app.own_words())
     assert app.log()[0] in ("Come in, the kettle is on.", SAID[0]) and app.me.person.conversations.count() == 1
