@@ -93,6 +93,7 @@ def test_two_typos_are_forgiven_in_a_long_sentence():
 
 
 def test_unrelated_sentences_do_not_match_by_chance():
-    chance, words = random.Random(1), re.findall(r"\w{3,}", " ".join(LINES))
+    chance, letters = random.Random(1), re.findall("[a-z]", " ".join(LINES))
+    words = ["".join(chance.choices(letters, k=chance.randint(3, 7))) for _ in range(3000)]
     lines = [" ".join(chance.sample(words, 6)) for _ in range(1200)]
     assert not Recogniser(fingerprints_of(lines[:1000], "secret"), "secret").find(".\n".join(lines[1000:]))
