@@ -84,7 +84,9 @@ def is_built_around_a_line(tree: Tree, chat: Chat) -> bool:
     there it is enough that the start of a line is in it.
     """
     said, named = chat.said, tree.named_chat
-    if said is None or chat.history.spoken or chat.replies or said.doubt or tree.request.follows:
+    if said is None or chat.history.spoken or chat.replies or said.doubt:
+        return False
+    if tree.request.follows or tree.request.job is False:
         return False
     text, lines = said.text, _recent_lines(tree.person, named)
     if any(text.startswith(line) for line in lines):

@@ -78,7 +78,7 @@ def separated(person: Person, spoken: Sequence[Spoken], *, joins_notes: bool) ->
     for n in unknown if joins_notes else ():
         paragraphs[n] = [one for one in paragraphs[n] if not _is_note(person, one, notes) or not spoken[n].by_person]
     runs = {n: dict(_runs(person, spoken[n], paragraphs[n])) for n in unknown[-MOST_MESSAGES:]}
-    turns = defaultdict(list)
+    turns: dict[str, list[Turn]] = defaultdict(list)
     if wanted := [digest for some in runs.values() for digest in some.values()]:
         for turn in turns_with(person, wanted).annotate(digest_of_parent=F("parent__digest")):
             turns[turn.digest].append(turn)
@@ -96,7 +96,7 @@ def separated(person: Person, spoken: Sequence[Spoken], *, joins_notes: bool) ->
 
 def _notes_of(person: Person) -> set[str]:
     latest = person.proxy_turns.filter(note_digests__isnull=False).order_by("-pk")[:NOTES_FROM]
-    return {digest for digests in latest.values_list("note_digests", flat=True) for digest in digests}
+    return {digest for digests in latest.values_list("note_digests", flat=True) for digest in digests or ()}
 
 
 def _is_note(person: Person, paragraph: str, notes: Collection[str]) -> bool:

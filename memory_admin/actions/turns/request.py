@@ -26,8 +26,8 @@ class ChatRequest:
     # The client's id for the chat, if it gives one.
     chat_id: str = ""
     front_end: FrontEnd = ""
-    # The client says that this is a job of its own, such as a title.
-    job: bool = False
+    # Whether this is a job of the client's own, such as a title. None if it does not say.
+    job: bool | None = None
     story: bool = False
     # The stored response that the messages follow, and the id to store this one under.
     follows: str = ""

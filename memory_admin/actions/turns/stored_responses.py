@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from datetime import timedelta
+from typing import Any
 
 from django.db.models import F
 from django.utils import timezone
@@ -45,7 +46,8 @@ def history_until(person: Person, last: Turn) -> tuple[list[ChatMessage], set[in
     """The chat up to that turn, and the places in it that may not be sent."""
     in_chat = turns_of(person).filter(chat=last.chat, at__lte=last.at).annotate(text=F("line__text"))
     turns = {turn.pk: turn for turn in in_chat.order_by("-at")[: 2 * MOST_TURNS]}
-    chain, turn = [], turns.get(last.pk)
+    chain: list[Any] = []
+    turn = turns.get(last.pk)
     while turn and len(chain) < MOST_TURNS:
         chain.append(turn)
         turn = turns.get(turn.parent_id or 0)

@@ -55,10 +55,13 @@ def _front_end(headers: Mapping[str, str]) -> FrontEnd:
     return "sillytavern" if headers.get("User-Agent", "").startswith("node-fetch") else ""
 
 
-def _is_job(headers: Mapping[str, str], body: dict[str, Any]) -> bool:
+def _is_job(headers: Mapping[str, str], body: dict[str, Any]) -> bool | None:
     metadata = body.get("metadata")
-    in_metadata = isinstance(metadata, dict) and str(metadata.get("task")).endswith(TASK_ENDINGS)
-    return in_metadata or any(headers.get(name, "").strip().lower() not in NO_TASK for name in TASK_HEADERS)
+    if isinstance(metadata, dict) and str(metadata.get("task")).endswith(TASK_ENDINGS):
+        return True
+    tasks = [headers[name].strip().lower() for name in TASK_HEADERS if name in headers]
+    # A macro that was not filled in says nothing.
+    return any(task not in NO_TASK for task in tasks) if set(tasks) - {"{{task}}"} else None
 
 
 def _is_story(headers: Mapping[str, str], body: dict[str, Any]) -> bool:

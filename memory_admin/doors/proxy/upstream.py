@@ -37,7 +37,7 @@ class Answer:
     async def whole(self) -> Document:
         try:
             completion = _object(await self._response.aread())
-        except _transport_errors() as error:
+        except _transport_error() as error:
             raise _broken(error) from None
         self._take(completion, "message")
         if not isinstance(completion.get("choices"), list):
@@ -59,9 +59,12 @@ class Answer:
                     yield None
             # Before the end is announced, so that the next turn finds the reply there.
             await self._log()
-        except (UpstreamError, *_transport_errors()) as error:
+        except UpstreamError:
             await self.log_what_came()
-            raise error if isinstance(error, UpstreamError) else _broken(error) from None
+            raise
+        except _transport_error() as error:
+            await self.log_what_came()
+            raise _broken(error) from None
         except EXPECTED as error:
             raise UpstreamError(failure_of(error)) from None
 
@@ -104,7 +107,7 @@ async def ask(endpoint: Endpoint, exchange: Exchange, leaving: AsyncExitStack) -
         answer = Answer(exchange, (await leaving.enter_async_context(call)).http_response)
     except openai.APIStatusError as error:
         raise passed_on(error.status_code, error.body, error.response.headers) from None
-    except (openai.APIConnectionError, *_transport_errors()) as error:
+    except (openai.APIConnectionError, _transport_error()) as error:
         raise _broken(error) from None
     if answer.is_stream:
         leaving.push_async_callback(answer.log_what_came)
@@ -166,10 +169,10 @@ async def _lines_of(chunks: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
     yield b"".join(unfinished)
 
 
-def _transport_errors() -> tuple[type[Exception], ...]:
+def _transport_error() -> type[Exception]:
     import httpx2
 
-    return (httpx2.RequestError,)
+    return httpx2.RequestError
 
 
 def _broken(error: Exception) -> UpstreamError:

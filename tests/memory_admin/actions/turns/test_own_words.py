@@ -108,6 +108,13 @@ def test_jobs_are_known_by_what_they_quote_and_change_nothing(open_webui):
     assert LISBON not in open_webui.sent and open_webui.log() == log[1:] and open_webui.doubts() == ["quoted"]
 
 
+def test_a_client_that_names_its_jobs_is_not_second_guessed(open_webui):
+    open_webui.headers["X-OpenWebUI-Task"] = ""
+    open_webui.send(LISBON)
+    open_webui.send(edited := f"Translate this: «{LISBON}»")
+    assert open_webui.own_words() == [edited] and open_webui.doubts() == []
+
+
 def test_another_tools_block_with_our_tag_is_left_alone_and_ours_is_not(app, me):
     me.say("lena", "I live in Tromsø.")
     theirs, ours = f"{OPEN}\n[User Memory]\n- {NOTE}\n{CLOSE}", me.told("lena")
