@@ -31,7 +31,7 @@ class Sabotaged(Cluster):
         """Gives a function that returns once some process stands in mid-transaction before that table."""
         waiting = (
             "SELECT count(*) FROM pg_stat_activity "
-            f"WHERE wait_event_type = 'Lock' AND query LIKE 'INSERT INTO \"{table}\"%'"
+            f"WHERE wait_event_type = 'Lock' AND query ~ '^INSERT INTO \"?{table}'"
         )
         with psycopg.connect(self.database) as connection:
             connection.execute(f"LOCK TABLE {table} IN SHARE MODE")
