@@ -4,7 +4,7 @@ Comparing may call a model, so it is done outside the person's lock. `joining.py
 """
 
 import uuid
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -87,15 +87,22 @@ def plan_joins(
     *,
     without: Collection[int] = (),
     in_part: bool = True,
+    then: Callable[[Sequence[Known]], Iterable[Statement]] | None = None,
 ) -> Plan:
     """`without` are memories that are about to go. A hint that bears out no memory gets no join.
 
     Without `in_part`, only `judge` decides: a fact never joins a memory that says more or less than it does.
+    `then` is given the memories as the statements leave them, and gives further statements.
     """
-    known = _known(person, without) if statements else []
+    known = _known(person, without) if statements or then else []
     joins: list[Join] = []
     restated: dict[Known, Fact] = {}
-    for statement in statements:
+
+    def every_statement() -> Iterator[Statement]:
+        yield from statements
+        yield from then(known) if then else ()
+
+    for statement in every_statement():
         if not (statement.message and joins and joins[-1].statement.message is statement.message):
             restated = {}
         # Against a memory that this message has just restated, the message's own wording counts: it may list both.

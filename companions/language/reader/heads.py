@@ -68,6 +68,12 @@ class Heads:
             for first, last, confidence in spans
         ]
 
+    def mark_of(self, passage: Passage, states: np.ndarray, first: int, last: int) -> Mark:
+        """What would be claimed of these words, however unlikely it is that they are a value."""
+        inside = 1 - self.value_odds(passage, states)[first - passage.first : last + 1 - passage.first, 0]
+        keys = self._linear("keys", states).reshape(len(states), POINTERS, -1)
+        return self._mark(passage, states, keys, first, last, float(inside.max()))
+
     def _mark(
         self, passage: Passage, states: np.ndarray, keys: np.ndarray, first: int, last: int, confidence: float
     ) -> Mark:

@@ -1,0 +1,92 @@
+"""Whether a line that names the value of a known fact takes that fact for granted.
+
+"Off to my pottery class" states nothing that the reader would keep. But once it is known that the person is into
+pottery, far less is needed to see that a second companion has heard of it.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from companions.language.encoder import Encoder
+from companions.language.facts import relations
+from companions.language.facts.claims import LONGEST_READ, fact_from
+from companions.language.facts.extraction import Line
+from companions.language.facts.frames import SELF, Fact
+from companions.language.facts.phrasing import plain_sentence
+from companions.language.facts.values import root
+from companions.language.facts.voice import own_words, speaker_of
+from companions.language.facts.wording import Wording
+from companions.language.reader.heads import Mark
+from companions.language.reader.networks import network_beside
+from companions.language.reader.passages import Passage, passages
+from companions.language.sentences import sentences
+
+_LIKELY_VALUE, _LIKELY_RELATION = 0.01, 0.5
+# People talk about many things that they like without saying so, and a taste is the reader's commonest mistake.
+_LIKELY_TASTE = 0.3
+_SENTENCE_ENDS = ".!?…\n"
+
+
+def can_be_mentioned(fact: Fact) -> bool:
+    """A number or a wish about replies turns up in too many other senses."""
+    claim = fact.frame.main
+    has_words = any(not key.isdigit() for key in claim.value) and bool(fact.frame.plain)
+    return has_words and len(fact.frame.claims) == 1 and (claim.subject, claim.time) == (SELF, "now")
+
+
+def value_roots(fact: Fact) -> frozenset[str]:
+    return frozenset(map(root, fact.frame.main.value))
+
+
+def roots_in(text: str) -> frozenset[str]:
+    wording = Wording(text[:LONGEST_READ])
+    return frozenset(root(word) for key in wording.keys for word in (key.key, wording.spelt(key)))
+
+
+def hints_in(asked: Sequence[tuple[Line, Fact]], encoder: Encoder | None) -> list[Fact | None]:
+    """For each line and fact, the hint by which the line bears the fact out, if it does."""
+    network = network_beside(encoder)
+    places = [(n, *place) for n, pair in enumerate(asked) for place in _places(*pair)]
+    hints: list[Fact | None] = [None] * len(asked)
+    for (n, passage, first, last), states in zip(places, network.states([one[1] for one in places]), strict=True):
+        mark, (line, fact) = network.heads.mark_of(passage, states, first, last), asked[n]
+        if not hints[n] and _bears_out(mark, fact, passage, last):
+            flags = frozenset(() if fact.frame.main.positive else ("not",))
+            said = Mark(mark.value, fact.frame.main.attribute, flags, language=Wording(line.text[:400]).language.code)
+            hint = fact_from(plain_sentence(said) or mark.value, [said], network.version)
+            hints[n] = replace(hint, frame=replace(hint.frame, claims=fact.frame.claims), sure=False, firm=False)
+    return hints
+
+
+def _places(line: Line, fact: Fact) -> Iterator[tuple[Passage, int, int]]:
+    """Each passage in which the person's own words name the value, with its first and last word there."""
+    text = "" if speaker_of(line.text) or line.holds_secret else own_words(line.text)[:LONGEST_READ]
+    wording, wanted = Wording(text), value_roots(fact)
+    keys = [(key, {root(key.key), root(wording.spelt(key))} & wanted) for key in wording.keys]
+    spans = []
+    for start in (n for n, (_, found) in enumerate(keys) if found):
+        run = [(key, found) for key, found in keys[start : start + len(wanted)] if found]
+        if wanted.issubset(set().union(*(found for _, found in run))):
+            first, last = wording.index(run[0][0].start), wording.index(run[-1][0].end) - 1
+            spans.append((wording.words[first].start, wording.words[last].end))
+    for passage in passages(text, line.before) if spans else ():
+        for start, end in spans:
+            own = enumerate(passage.words[passage.first :], passage.first)
+            if inside := [n for n, word in own if word.start < end and start < word.end]:
+                yield passage, inside[0], inside[-1]
+
+
+def _bears_out(mark: Mark, fact: Fact, passage: Passage, last: int) -> bool:
+    claim = fact.frame.main
+    agreeing = sum(odds for one, odds in (mark.relation_odds or {}).items() if relations.agree(one, claim.attribute))
+    same_sense = not mark.of and mark.time in ("now", "planned") and ("not" not in mark.flags) == claim.positive
+    least = _LIKELY_TASTE if fact.category == "preference" else _LIKELY_VALUE
+    return same_sense and mark.confidence >= least and agreeing >= _LIKELY_RELATION and _is_of_themselves(passage, last)
+
+
+def _is_of_themselves(passage: Passage, last: int) -> bool:
+    """Its sentence is no question, and speaks in the first person."""
+    word = passage.words[last]
+    start = max(word.source.rfind(end, 0, word.start) for end in _SENTENCE_ENDS) + 1
+    sentence = sentences(word.source[start:])[0]
+    return not sentence.endswith("?") and bool(Wording(sentence).search("first_person"))
