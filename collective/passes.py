@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from django.conf import settings
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet, Subquery
 from django.utils import timezone
 
 from collective import rollups
@@ -41,8 +41,11 @@ def run_pass(person: Person, *, deep: bool = False) -> bool:
         if any(event in (Event.PROMOTED, Event.INVALIDATED) for event, _, _ in happened):
             happened.append((Event.PROFILE_REGENERATED, None, {"version": regenerate_profile(person).version}))
             raise_counter(person, "memory_revision")
-        # What was told in confidence alone leaves no sign that anything was said.
-        news = changed.update(to_review=False) and bool(evidence)
+        # What was told in confidence leaves no sign that anything was said.
+        last_heard = Observation.objects.filter(memory=OuterRef("pk")).order_by("-pk").values("companion__confidential")
+        in_confidence = changed.alias(confided=Subquery(last_heard[:1])).filter(confided=True)
+        in_confidence.update(to_review=False)
+        news = changed.update(to_review=False)
         if not (happened or news or (deep and PersonRollup.objects.filter(person=person, deep_due=True).exists())):
             return False
         summary = {

@@ -25,3 +25,5 @@ if "DATABASE_URL" not in _environment:
     # A file, and not memory, so that threads share it as they do in production.
     DATABASES["default"]["TEST"] = {"NAME": f"{_folder}/test.sqlite3"}
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+# Otherwise every test client lists all the static files.
+WHITENOISE_AUTOREFRESH = True

@@ -26,7 +26,11 @@ def turns_before(lines: Sequence[Message]) -> dict[int, tuple[Turn, ...]]:
         most = max(own) - min(own) + 1 + EARLIER_LINES
         rows = _latest(person, conversation, min(own) - INTERLEAVED, max(own), most)
         turns: tuple[Turn, ...] = ()
-        for pk, text, role, kind, withheld, off_record in reversed(rows):
+        sitting = None
+        for pk, text, role, kind, withheld, off_record, session in reversed(rows):
+            if session != sitting:
+                # Of an earlier sitting, only a question that was left open still gives a line its meaning.
+                turns, sitting = tuple(turn for turn in turns[-1:] if not turn.own and "?" in turn.text), session
             before[pk] = turns
             if withheld or off_record or kind == Message.Kind.DOCUMENT:
                 turns = ()
@@ -38,4 +42,6 @@ def turns_before(lines: Sequence[Message]) -> dict[int, tuple[Turn, ...]]:
 @Prepared
 def _latest(person: int, conversation: int, first: int, last: int, most: int) -> QuerySet[Any, Any]:
     near = Message.objects.filter(person=person, conversation=conversation, number__range=(first, last))
-    return near.order_by("-number").values_list("pk", "text", "role", "kind", "withheld", "off_record")[:most]
+    return near.order_by("-number").values_list("pk", "text", "role", "kind", "withheld", "off_record", "session_id")[
+        :most
+    ]

@@ -144,7 +144,7 @@ def store_lines(
             at=times[n],
             received_at=received_at or now,
             imported=imported,
-            fiction=story or line.fiction or sessions[n].fiction,
+            fiction=story or line.fiction or bool(sessions[n].fiction),
             off_record=line.off_record,
             withheld=line.withheld,
             to_learn=listening and _is_evidence(line),

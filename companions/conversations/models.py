@@ -91,8 +91,8 @@ class Session(models.Model):
     client_id = models.CharField(max_length=255, blank=True)
     started_at = models.DateTimeField()
     ended_at = models.DateTimeField()
-    # Role-play began in it, so the rest of it is a story.
-    fiction = models.BooleanField(default=False)
+    # True once role-play has begun in it, and false if the person has said that it was real.
+    fiction = models.BooleanField(null=True)
     # The kind of a request, such as "this is confidential", that is about the person's next line.
     awaited_request = models.CharField(max_length=8, blank=True)
     # Topics and the summary are due; lines up to the number `digested` are in the topics already.

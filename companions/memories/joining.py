@@ -106,6 +106,8 @@ def _observe(memory: Memory, statement: Statement, rivals: Sequence[Memory]) -> 
         rival.observations.filter(said_at__lte=at).update(superseded=True)
         if rival.said_at <= at and rival.status == Memory.Status.CURRENT:
             rival.status, rival.reason, rival.replaced_by = Memory.Status.REPLACED, _reason(statement.fact), memory
+        elif rival.said_at <= at and rival.reason == Memory.Reason.FORGOTTEN:
+            rival.replaced_by = memory
         rival.to_review, rival.revision = True, memory.revision
         rival.save()
 

@@ -20,6 +20,7 @@ from companions.conversations.models import Companion
 from companions.conversations.search import open_index
 from companions.language.encoder import Encoder, peek_encoder
 from companions.language.facts import Fact, Frame, telltales
+from companions.language.facts.mentions import value_roots
 from companions.language.facts.occasions import Dates
 from companions.language.facts.relations import OFF_LIMITS
 from companions.language.facts.subjects import about_subject, subject_stems
@@ -58,6 +59,7 @@ class Entry:
     dates: Dates = Dates()
     private: bool = False
     confirmed: bool = False
+    forgotten: bool = False
 
     def is_told(self, now: datetime) -> bool:
         return self.current and not self.dates.is_expired(now)
@@ -86,8 +88,17 @@ class Entry:
         return frozenset(stems(self.fact.text))
 
     @cached_property
+    def value_roots(self) -> frozenset[str]:
+        return value_roots(self.fact)
+
+    @cached_property
     def telltales(self) -> list[frozenset[str]]:
         return telltales(self.fact)
+
+    @property
+    def is_off_limits(self) -> bool:
+        """It is a request not to bring something up."""
+        return self.fact.frame.main.attribute == OFF_LIMITS
 
     @property
     def sources(self) -> list[int]:
@@ -129,14 +140,14 @@ class Notebook:
 
     @cached_property
     def _off_limits(self) -> list[Entry]:
-        return [entry for entry in self.entries if entry.current and entry.fact.frame.main.attribute == OFF_LIMITS]
+        return [entry for entry in self.entries if entry.current and entry.is_off_limits]
 
     @cached_property
     def avoided(self) -> dict[int, Entry]:
         """The memories of the subjects that the person asked not to have brought up."""
         if not self._off_limits:
             return {}
-        others = [entry for entry in self.entries if not entry.note and entry.fact.frame.main.attribute != OFF_LIMITS]
+        others = [entry for entry in self.entries if not (entry.note or entry.is_off_limits)]
         facts = [entry.fact for entry in others]
         found = (about_subject(one.fact.frame.main.words, facts) for one in self._off_limits)
         return {others[n].pk: others[n] for positions in found for n in positions}
@@ -146,17 +157,22 @@ class Notebook:
         facts = [entry.fact for entry in self.avoided.values()]
         return {words for one in self._off_limits for words in subject_stems(one.fact.frame.main.words, facts)}
 
+    @cached_property
+    def _unwanted_words(self) -> set[frozenset[str]]:
+        """A line that holds one of these sets is hidden whenever it was said."""
+        return self._avoided_words.union(*(entry.telltales for entry in self._replaced if entry.forgotten))
+
     def hidden_lines(self, person: Person | None = None) -> frozenset[int]:
-        """The lines that state what is no longer true, those on an avoided subject, and the queued ones that may
-        restate a deleted memory in words that only a worker can recognise. A newer `person` brings newer lines."""
+        """The lines that state what is no longer true, those on a forgotten or avoided subject, and the queued ones
+        that may restate a deleted memory in words that only a worker can recognise."""
         if self._unscreened:
             # Only a deletion adds to them, and that makes a new notebook.
             self._unscreened.intersection_update(unscreened_lines(self.person))
         more = set(self._unscreened)
-        if self._off_limits:
+        if self._unwanted_words:
             more.update(line for entry in self.avoided.values() for line in entry.sources)
             with open_index(person or self.person, peek_encoder(settings.ENCODER)) as index:
-                more.update(line for words in self._avoided_words for line in index.lines_with(words, before=np.inf))
+                more.update(line for words in self._unwanted_words for line in index.lines_with(words, before=np.inf))
         return self._replaced_lines.union(more) if more else self._replaced_lines
 
     @cached_property
@@ -245,6 +261,7 @@ def _read(person: Person, encoder: Encoder | None, *, after: int) -> dict[int, E
             hearings=tuple(hearings[memory.pk]),
             dates=memory.dates,
             private=memory.private,
+            forgotten=memory.reason == Memory.Reason.FORGOTTEN,
             confirmed=memory.confirmed_at is not None and memory.confirmed_at >= (memory.contradicted_at or EARLIEST),
         )
         for memory in memories

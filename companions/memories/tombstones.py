@@ -90,11 +90,6 @@ class DeletedFacts:
         matching = (_is_of(stone, claims[stone.keyed], signs) for stone in stones)
         return self.gives_away(fact.text, received_at) or any(matching)
 
-    buries = covers
-
-
-Graveyard = DeletedFacts
-
 
 def _is_of(stone: Tombstone, claim: dict[str, Any], signs: bytes) -> bool:
     if stone.everything:

@@ -7,18 +7,22 @@ from typing import Any
 
 from django.conf import settings
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from companions.accounts.locking import Stale, locked, unchanged
 from companions.accounts.models import Category, Person
 from companions.accounts.validation import check_choice
+from companions.errors import Invalid
 from companions.language.encoder import peek_encoder
 from companions.language.facts import Fact, Verdict, judge
+from companions.language.facts.relations import OFF_LIMITS
 from companions.memories.joining import apply_joins, create_memory, record_observations
 from companions.memories.models import Memory
-from companions.memories.notebook import change_memories, notebook_of
+from companions.memories.notebook import change_memories, fact_of, notebook_of
 from companions.memories.planning import Plan, Statement, plan_joins
 from memory_admin.actions.memories import ATTEMPTS, find_memory, kept_changing, read_fact, typed_statement
-from memory_admin.erasure.memories import delete_memories, withdraw_from_collective
+from memory_admin.erasure.memories import MemoryDeletion, keep_out_of_collective, withdraw_from_collective
+from memory_admin.erasure.residue import erasing
 from memory_admin.queue.jobs import request_work
 
 _KEPT_IF_REPLACED = ("status", "reason", "said_at", "contradicted_at", "replaced_by_id")
@@ -40,7 +44,9 @@ def correct_memory(
     """
     if text.strip() == memory.text:
         return _change_category(person, memory, category)
-    if not category and memory.category == Category.SENSITIVE:
+    if fact_of(memory).frame.main.attribute == OFF_LIMITS:
+        raise Invalid("text", _("This is a request from chat. Take it back, and ask again in other words."))
+    if not category and (memory.category == Category.SENSITIVE or memory.confirmed_at):
         category = memory.category
     metadata = memory.metadata if metadata is None else metadata
     typed = typed_statement(person, read_fact(text, category), at=at, metadata=metadata, expires_at=None)
@@ -58,7 +64,7 @@ def _change_category(person: Person, memory: Memory, category: str | None) -> Me
         with locked(person):
             memory = find_memory(person, str(memory.uid))
             # The date marks it as the person's own choice, which nothing learnt later overrules.
-            chosen_at = memory.confirmed_at or (timezone.now() if memory.status == Memory.Status.CURRENT else None)
+            chosen_at = memory.confirmed_at or (None if memory.contradicted_at else timezone.now())
             change_memories(person, [memory.pk], category=category, confirmed_at=chosen_at, to_review=True)
             withdraw_from_collective(person, [memory.pk] if category == Category.SENSITIVE else [])
             request_work(person)
@@ -80,12 +86,13 @@ def _reword(person: Person, old: Memory, typed: Statement, *, merge: bool) -> Me
         return [Verdict.BOTH if one is Verdict.SAME and not merge else one for one in judge(new, known, encoder)]
 
     plan: Plan | None = None
-    if entry.current and not old.note:
+    if entry.is_told(timezone.now()) and not old.note:
         plan = plan_joins(person, [statement], compare, without=[old.pk], in_part=merge)
-    with unchanged(person):
+    deletion = MemoryDeletion(person, person.memories.filter(pk=old.pk), corrected_to=statement.fact.text)
+    with unchanged(person), erasing(person):
         beaten = list(person.memories.filter(replaced_by=old).values_list("pk", flat=True))
         beside, requests = list(old.coexists_with.values_list("pk", flat=True)), list(old.requests.all())
-        delete_memories(person, person.memories.filter(pk=old.pk), corrected_to=statement.fact.text)
+        deletion.carry_out()
         if plan:
             for join in plan.joins:
                 join.rivals[:] = [rival for rival in join.rivals if rival.pk not in beside]
@@ -97,7 +104,7 @@ def _reword(person: Person, old: Memory, typed: Statement, *, merge: bool) -> Me
         if memory.uid == old.uid:
             change_memories(person, [memory.pk], created_at=old.created_at, **asdict(dates), **kept)
         change_memories(person, beaten, replaced_by=memory)
-        withdraw_from_collective(person, [memory.pk] if memory.private else [])
+        keep_out_of_collective(person, [memory])
         memory.coexists_with.add(*(pk for pk in beside if pk != memory.pk))
         memory.requests.add(*requests)
         request_work(person)

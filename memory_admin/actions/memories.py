@@ -19,12 +19,13 @@ from companions.language.encoder import peek_encoder
 from companions.language.facts import Fact, Verdict, describe, judge
 from companions.language.facts.extraction import with_current_frames
 from companions.language.facts.occasions import Dates, dates_of
+from companions.language.facts.relations import OFF_LIMITS
 from companions.language.secrets import holds_secret
 from companions.memories.joining import apply_joins, create_memory, record_observations
 from companions.memories.models import MAX_MEMORY, Memory
 from companions.memories.notebook import change_memories, fact_of, notebook_of
 from companions.memories.planning import Statement, plan_joins
-from memory_admin.erasure.memories import withdraw_from_collective
+from memory_admin.erasure.memories import keep_out_of_collective, withdraw_from_collective
 from memory_admin.queue.jobs import request_work
 
 ATTEMPTS = 5
@@ -67,6 +68,7 @@ def add_memory(
         try:
             with unchanged(person):
                 [memory] = apply_joins(person, plan, encoder)
+                keep_out_of_collective(person, [memory])
                 request_work(person)
                 return memory
         except Stale:
@@ -142,6 +144,8 @@ def set_expiry(person: Person, memory: Memory, expires_at: datetime | None) -> N
     """With None it lasts. What expires is not promoted."""
     if expires_at:
         check_time("expires_at", expires_at)
+        if fact_of(memory).frame.main.attribute == OFF_LIMITS:
+            raise Invalid("expires_at", _("This is a request from chat. It holds until it is taken back."))
     with locked(person):
         change_memories(person, [memory.pk], expires_at=expires_at, to_review=not memory.note)
         request_work(person)

@@ -3,13 +3,14 @@
 from django.db.models import Prefetch, QuerySet
 from django.utils.translation import gettext as _
 
-from companions.accounts.locking import locked
 from companions.accounts.models import Person
 from companions.errors import NotFound
+from companions.language.facts.relations import OFF_LIMITS
 from companions.memories.models import ChatRequest, Memory
-from companions.memories.notebook import change_memories
+from companions.memories.notebook import change_memories, fact_of
 from memory_admin import erasure
 from memory_admin.erasure.lines import change_lines
+from memory_admin.erasure.memories import MemoryDeletion
 from memory_admin.erasure.residue import erasing
 from memory_admin.erasure.unlearning import revive
 from memory_admin.queue.jobs import request_work
@@ -18,7 +19,7 @@ Kind = ChatRequest.Kind
 
 
 def standing_requests(person: Person) -> QuerySet[ChatRequest]:
-    memories = Prefetch("memories", Memory.objects.defer("vector", "frame").order_by("pk"))
+    memories = Prefetch("memories", Memory.objects.defer("vector").order_by("pk"))
     return person.chat_requests.filter(withdrawn=False).select_related("message").prefetch_related(memories)
 
 
@@ -33,12 +34,14 @@ def withdraw_request(person: Person, request: ChatRequest) -> None:
     with erasing(person):
         ChatRequest.objects.filter(pk=request.pk).update(withdrawn=True)
         forgotten = request.memories.filter(reason=Memory.Reason.FORGOTTEN).values_list("pk", flat=True)
-        revive(person, list(forgotten))
+        # One that was contradicted meanwhile stays replaced, for that reason.
+        revive(person, list(forgotten.filter(replaced_by=None)))
+        change_memories(person, list(forgotten), reason=Memory.Reason.CONTRADICTED)
         if request.kind == Kind.SECRET:
             change_memories(person, request.memories.values_list("pk", flat=True), private=False, to_review=True)
         elif request.kind == Kind.AVOID:
-            subjects = request.memories.filter(observations__message=request.message_id, category="style")
-            erasure.discard_memories(person, list(subjects.values_list("pk", flat=True)))
+            subjects = [one.pk for one in request.memories.all() if fact_of(one).frame.main.attribute == OFF_LIMITS]
+            erasure.discard_memories(person, subjects)
         elif request.kind == Kind.SKIP and not request.message.withheld:
             change_lines(person, [request.message_id], off_record=False, to_learn=True)
         request_work(person)
@@ -46,8 +49,9 @@ def withdraw_request(person: Person, request: ChatRequest) -> None:
 
 def delete_what_was_asked(person: Person, request: ChatRequest) -> None:
     """For good: the memories that it is about, and the line too if that held what was not to be remembered."""
-    with locked(person):
-        erasure.delete_memories(person, person.memories.filter(requests=request))
+    deletion = MemoryDeletion(person, person.memories.filter(requests=request))
+    with erasing(person):
+        deletion.carry_out()
         if request.kind in (Kind.SKIP, Kind.FORGET):
             erasure.delete_message(person, request.message)
         else:

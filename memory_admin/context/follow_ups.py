@@ -35,7 +35,8 @@ def follow_ups(audience: Audience) -> list[FollowUp]:
     now, found = audience.now, []
     for entry in audience.memories:
         start, end = entry.dates.starts_at, entry.dates.ends_at
-        if start and end and is_timely(entry, now) and may_be_raised(entry):
+        # What they told of afterwards needs no asking after.
+        if start and end and entry.said_at < end and is_timely(entry, now) and may_be_raised(entry):
             phase = entry.dates.phase(now)
             found.append(FollowUp(entry, phase, {"just past": end, "under way": start}.get(phase, start - SOON)))
     found.sort(key=lambda one: one.since - now if one.phase == "coming" else now - one.since)

@@ -35,7 +35,7 @@ def worth_opening_with(audience: Audience) -> list[Entry]:
     opened = dict(audience.person.memories.exclude(opened_at=None).values_list("pk", "opened_at"))
 
     def is_fresh(entry: Entry, since: datetime) -> bool:
-        return (at := opened.get(entry.pk)) is None or at < since
+        return (at := opened.get(entry.pk)) is None or not since <= at <= max(audience.now, entry.said_at)
 
     timely = [one.memory for one in follow_ups(audience) if is_fresh(one.memory, one.since)]
     lasting = [entry for entry in audience.memories if not entry.dates.starts_at]

@@ -59,18 +59,22 @@ def withhold(person: Person, line_ids: Collection[int]) -> None:
 def change_lines(person: Person, line_ids: Collection[int], **marks: bool) -> None:
     """Gives lines a mark that limits their use, such as `off_record`, and has what came from them made again."""
     if line_ids:
-        with erasing(person), _removing_what_was_derived(person, line_ids) as lines:
+        # A story keeps its topics and its summary.
+        with erasing(person), _removing_what_was_derived(person, line_ids, topics=set(marks) != {"fiction"}) as lines:
             lines.update(**marks)
             associations.relearn_lines(person, line_ids)
 
 
 @contextmanager
-def _removing_what_was_derived(person: Person, line_ids: Collection[int]) -> Iterator[QuerySet[Message]]:
+def _removing_what_was_derived(
+    person: Person, line_ids: Collection[int], *, topics: bool = True
+) -> Iterator[QuerySet[Message]]:
     """The block deletes or withholds the lines. Topics and summaries lose them before it, and associations after."""
     lines = Message.objects.filter(Among("pk", line_ids))
     seats = Conversation.cast.through.objects.filter(conversation__in=lines.values("conversation"))
     heard_by = set(seats.values_list("companion_id", flat=True).distinct())
-    digest.forget_lines(list(line_ids))
+    if topics:
+        digest.forget_lines(list(line_ids))
     yield lines
     associations.forget_lines(person, heard_by=heard_by)
     request_work(person)

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import groupby
 from uuid import UUID
 
@@ -89,10 +89,8 @@ class MemoryDeletion:
         return self._found.union(lines_holding(lines.filter(number__gt=self._read_to), telling))
 
 
-def delete_memories(
-    person: Person, memories: QuerySet[Memory], *, corrected_to: str = "", narrowly: bool = False
-) -> int:
-    deletion = MemoryDeletion(person, memories, corrected_to=corrected_to, narrowly=narrowly)
+def delete_memories(person: Person, memories: QuerySet[Memory]) -> int:
+    deletion = MemoryDeletion(person, memories)
     with erasing(person):
         return deletion.carry_out()
 
@@ -129,6 +127,12 @@ def withdraw_from_collective(person: Person, memory_ids: Collection[int]) -> Non
             erase_from_profiles(person, memory_ids)
             facts.update(memory=None)
             queue_deep_pass(person)
+
+
+def keep_out_of_collective(person: Person, memories: Iterable[Memory]) -> None:
+    """Withdraws those of these that have become private, sensitive or forgotten. Under the lock."""
+    hidden = (one for one in memories if one.private or one.category == Category.SENSITIVE or one.reason == "forgotten")
+    withdraw_from_collective(person, {one.pk for one in hidden})
 
 
 def queue_deep_pass(person: Person) -> None:

@@ -65,6 +65,7 @@ def _settle_again(person: Person, memory_ids: Collection[int]) -> None:
     beaten = person.memories.filter(Among("replaced_by_id", memory_ids), said_at__gt=F("replaced_by__said_at"))
     for pk, loser, said_at in beaten.values_list("pk", "replaced_by", "said_at"):
         revive(person, [pk])
+        Observation.objects.filter(memory=loser).update(superseded=True)
         Memory.objects.filter(pk=loser).update(
             status=Memory.Status.REPLACED, reason=Memory.Reason.CONTRADICTED, replaced_by=pk, contradicted_at=said_at
         )

@@ -27,8 +27,9 @@ from companions.memories.notebook import notebook_of
 from companions.memories.planning import Statement, plan_joins
 from companions.memories.tombstones import DeletedFacts
 from memory_admin.erasure.lines import change_lines, withhold
-from memory_admin.erasure.memories import withdraw_from_collective
+from memory_admin.erasure.memories import keep_out_of_collective
 from memory_admin.queue.llm import model_for_work
+from memory_admin.work.mentions import Mentions
 from memory_admin.work.requests import RequestKeeper
 
 BATCH = 64
@@ -72,14 +73,15 @@ class Learner:
 
     def is_story(self, line: Message, reading: Reading) -> bool:
         """Role-play lasts for the rest of its sitting, but for an aside. Ask about each line once, in order."""
-        if reading.asks("story"):
+        if reading.asks("story") and line.session.fiction is not False:
             self._stories.add(line.session_id)
             return True
         return (line.fiction or line.session_id in self._stories) and not reading.asks("earnest")
 
     def statements(self, line: Message, reading: Reading) -> list[Statement]:
         # A clock that runs ahead must not win over all that is said until then.
-        at, local = min(line.at, line.received_at), line.at.astimezone(self._person.zone)
+        at = min(line.at, line.received_at)
+        local = at.astimezone(self._person.zone)
         return [
             Statement(
                 fact,
@@ -112,8 +114,9 @@ def learn(person: Person, limit: int | None = None) -> bool:
     requests = RequestKeeper(person)
     for line, reading in zip(lines, learner.read(lines), strict=True):
         if learner.is_story(line, reading):
+            line.fiction = True
             plain.append((line, []))
-            if reading.asks("story") and not line.session.fiction:
+            if reading.asks("story") and line.session.fiction is None:
                 _write(person, learner, plain, partial(_begin_story, person, line))
                 plain = []
         elif not requests.concern(line, reading):
@@ -153,14 +156,18 @@ def _write(
                 giving_away.update([line.pk], lines_holding(earlier, telltales(statement.fact)))
             else:
                 wanted.append(statement)
-    plan = plan_joins(person, wanted, learner.compare)
+    # A line that asked for something, is part of a story or gives a deleted memory away bears nothing out.
+    plain = [line for line, _ in read if not (then or line.fiction or line.pk in giving_away)]
+    mentions = Mentions(person, plain)
+    further = mentions.statements if plain and (wanted or mentions.name_a_memory()) else None
+    plan = plan_joins(person, wanted, learner.compare, then=further)
 
     with unchanged(person):
         ids = [line.pk for line, _ in read]
         if update(Message, f"to_learn = %s WHERE to_learn AND id IN {placeholders(ids)}", False, *ids) < len(ids):
             raise Stale  # A worker whose lease ran out got here first, and its result stands.
         joined = apply_joins(person, plan, get_encoder(settings.ENCODER))
-        withdraw_from_collective(person, {memory.pk for memory in joined if memory.private})
+        keep_out_of_collective(person, joined)
         if then:
             then(joined)
         withhold(person, giving_away)

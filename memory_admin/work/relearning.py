@@ -20,7 +20,7 @@ from companions.memories.notebook import Entry, notebook_of
 from companions.memories.planning import Plan, Statement, plan_joins
 from companions.memories.tombstones import DeletedFacts
 from memory_admin.erasure import discard_memories
-from memory_admin.erasure.memories import withdraw_from_collective
+from memory_admin.erasure.memories import keep_out_of_collective
 from memory_admin.queue.jobs import request_work
 from memory_admin.work.learning import BATCH, Learner
 from memory_admin.work.requests import NOT_LEARNT
@@ -71,7 +71,7 @@ def relearn(person: Person, changes: Changes, *, dry_run: bool = False) -> None:
         plan = plan_joins(person, statements[start : start + BATCH], learner.compare, without=outdated)
         with unchanged(person):
             joined = apply_joins(person, plan, get_encoder(settings.ENCODER))
-            withdraw_from_collective(person, {memory.pk for memory in joined if memory.private})
+            keep_out_of_collective(person, joined)
             request_work(person)
         changes.count(plan)
     if outdated:
@@ -92,6 +92,10 @@ def _own_lines(person: Person) -> QuerySet[Message]:
 
 def _lines_to_read(person: Person) -> QuerySet[Message]:
     lines = _own_lines(person).filter(withheld=False, to_learn=False, number__lte=person.last_number)
+    # What the person asked for, or made private, must not be undone by reading its line another way.
+    guarded = Q(memory__private=True) | Q(memory__reason="forgotten") | Q(memory__expires_at__isnull=False)
+    lines = lines.exclude(Exists(person.observations.filter(guarded, message=OuterRef("pk"))))
+    lines = lines.exclude(Exists(person.chat_requests.filter(message=OuterRef("pk"))))
     # A client may relay one line to several companions. Of these, only the first and known sources are evidence.
     first_copies = _own_lines(person).order_by().values("text").annotate(first=Min("number")).values("first")
     is_source = Exists(person.observations.filter(message=OuterRef("pk")))
@@ -130,6 +134,8 @@ def _compare_with_memories(
         own = [statement for line in lines for statement in by_line.get(line, ())]
         verdicts = judge(fact, [statement.fact for statement in own], encoder)
         same = [statement for statement, verdict in zip(own, verdicts, strict=True) if verdict is Verdict.SAME]
+        # A plan that an earlier release kept has no dates, and would never expire.
+        same = [statement for statement in same if not statement.dates.expires_at]
         # Only what rests wholly on lines that were read again can be judged. History stays, or it could come back.
         if entry.current and not entry.typed and lines <= read and not same:
             outdated.add(entry.pk)

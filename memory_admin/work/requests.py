@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from django.conf import settings
+from django.db.models import QuerySet
 
 from companions.accounts.models import Person
 from companions.conversations.models import Conversation, Message, Session
@@ -49,15 +50,19 @@ class RequestKeeper:
         for kind in line.requests.filter(withdrawn=True).values_list("kind", flat=True):
             asked.pop(kind, None)
         claims = [one for one in statements if one.fact.sure and one.fact.frame.main.attribute != OFF_LIMITS]
-        entries = [entry for entry in notebook_of(person).entries if entry.current and not entry.note]
+        entries = [
+            entry for entry in notebook_of(person).entries if entry.current and not (entry.note or entry.is_off_limits)
+        ]
         targets = {
             kind: _targets(request, line, statements, entries) if kind != awaited else []
             for kind, request in asked.items()
         }
+        earlier = _line_before(line, asked) if not claims and not awaited else None
         # With nothing to be about yet, it is about what they say next.
-        waiting = (kind for kind in (Kind.SKIP, Kind.SECRET) if kind in asked and kind != awaited and not claims)
+        waiting = (kind for kind in (Kind.SKIP, Kind.SECRET) if kind in asked and kind != awaited)
+        waiting = (kind for kind in waiting if not claims and not _is_about_its_own_line(asked[kind]))
         self._awaited[line.session_id] = next(
-            (kind for kind in waiting if not targets[kind] or kind == Kind.SECRET), ""
+            (kind for kind in waiting if asked[kind].about_next or kind == Kind.SECRET or not earlier), ""
         )
         unlearnt = any(kind in asked for kind in NOT_LEARNT)
         wanted = [
@@ -66,12 +71,21 @@ class RequestKeeper:
             if not unlearnt or one.fact.frame.main.attribute == OFF_LIMITS
         ]
 
+        was_private = {entry.pk for entry in entries if entry.private}
+
         def honour(learnt: list[Memory]) -> None:
             Session.objects.filter(pk=line.session_id).update(awaited_request=self._awaited[line.session_id])
             for kind, about in targets.items():
-                _honour(person, line, kind, [entry.pk for entry in about], learnt)
+                _honour(
+                    person,
+                    line,
+                    kind,
+                    [entry.pk for entry in about],
+                    [one for one in learnt if kind != Kind.SECRET or one.pk not in was_private],
+                )
             if unlearnt:
-                _take_off_record(person, line)
+                for one in filter(None, (earlier, line)):
+                    _take_off_record(person, one)
 
         return wanted, honour
 
@@ -88,14 +102,35 @@ def _targets(request: Request, line: Message, statements: Sequence[Statement], e
             found |= {n for n, fact in enumerate(facts) if verdicts[n] is Verdict.SAME or covers(fact, said)}
         if found or has_claims or request.subject:
             return [entries[n] for n in sorted(found)]
-    if has_claims or request.about_next or request.kind not in (*NOT_LEARNT, Kind.SECRET, Kind.AVOID):
+    if has_claims or not _looks_back(request):
         return []
-    own = line.session.messages.filter(role=Message.Role.USER, number__lt=line.number).order_by("-number")
-    for earlier in own.values_list("pk", flat=True)[:LOOK_BACK]:
+    for earlier in _own_lines_before(line).values_list("pk", flat=True)[
+        : 1 if request.kind == Kind.SKIP else LOOK_BACK
+    ]:
         if taught := [entry for entry in entries if earlier in entry.sources]:
             # What was known before is not what they ask to have left out.
             return [entry for entry in taught if request.kind != Kind.SKIP or set(entry.sources) == {earlier}]
     return []
+
+
+def _is_about_its_own_line(request: Request) -> bool:
+    """ "Don't save this, but I can't stand my boss" is, though it holds no claim."""
+    return len(stems(request.rest)) > 1 and not request.about_next and request.kind != Kind.FORGET
+
+
+def _looks_back(request: Request) -> bool:
+    can = request.kind in (*NOT_LEARNT, Kind.SECRET, Kind.AVOID) and not request.subject
+    return can and not request.about_next and not _is_about_its_own_line(request)
+
+
+def _own_lines_before(line: Message) -> QuerySet[Message]:
+    return line.session.messages.filter(role=Message.Role.USER, number__lt=line.number).order_by("-number")
+
+
+def _line_before(line: Message, asked: dict[str, Request]) -> Message | None:
+    """The "that" of "don't remember that", which is not to be recalled even if it taught nothing."""
+    wanted = Kind.SKIP in asked and _looks_back(asked[Kind.SKIP])
+    return _own_lines_before(line).first() if wanted else None
 
 
 def _just_told(line: Message, entries: Sequence[Entry]) -> list[Entry]:
@@ -116,15 +151,15 @@ def _is_own_name(entry: Entry) -> bool:
 def _honour(person: Person, line: Message, kind: str, known: list[int], learnt: Sequence[Memory]) -> None:
     at = min(line.at, line.received_at)
     if kind == Kind.SECRET:
+        known = list(person.memories.filter(pk__in=known, private=False).values_list("pk", flat=True))
         change_memories(person, known, private=True, to_review=True)
     elif known:
         # An old line that arrives late asks nothing about what was said since.
         known = list(person.memories.filter(pk__in=known, said_at__lte=at).values_list("pk", flat=True))
         reason = Memory.Reason.ENDED if kind == "wrong" else Memory.Reason.FORGOTTEN
         change_memories(person, known, status=Memory.Status.REPLACED, reason=reason, contradicted_at=at, to_review=True)
-    if kind == "wrong":
         Observation.objects.filter(memory__in=known).update(superseded=True)
-    elif kind in Kind.values:
+    if kind in Kind.values:
         withdraw_from_collective(person, known)
         subjects = {memory.pk for memory in learnt if fact_of(memory).frame.main.attribute == OFF_LIMITS}
         own = subjects if kind == Kind.AVOID else {memory.pk for memory in learnt} - subjects

@@ -80,8 +80,9 @@ def body_of(response):
 
 
 @pytest.fixture
-def things(me, admin):
+def things(me, admin, settings, tmp_path):
     """The owner's objects, by the names that routes and bodies give them."""
+    settings.DATA_DIR = tmp_path  # An upload is left waiting.
     me.call("PUT", "/companions/mine", {"name": "Mine"})
     me.say("lena", f"I live in {SECRET} near the old harbour.", day(0), "home", id="m1")
     declared = {"companion": "lena", "kind": "relation", "term": SECRET, "other": "ferry"}
@@ -178,6 +179,7 @@ def test_every_api_operation_by_every_key(things, owner, teammate, stranger, org
             creates_a_namesake = who == "stranger" and name in (
                 "put_person",
                 "post_messages",
+                "add_memory",
                 "put_own_companion",
                 "create_import",
             )
@@ -209,6 +211,7 @@ def test_the_other_doors_need_a_key_and_keep_tenants_apart(things, teammate, str
 def addresses_of_pages(things, owner):
     """Each page's route, who may open it, and an address of it that names the owner's objects."""
     pks = {"conversations": owner.conversations.first().pk, "lines": owner.messages.first().pk, "keys": things["key"]}
+    pks["requests"] = things["asked"]
     pks |= {"people": owner.pk, "invitations": things["invitation"], "webhooks": things["webhook"]}
     for route in dict.fromkeys(routes()):
         if audience_of(route) == "key" or "(?P" in route or route == "admin/logout/":

@@ -42,7 +42,7 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name="session",
             name="fiction",
-            field=models.BooleanField(default=False),
+            field=models.BooleanField(null=True),
         ),
         migrations.RunPython(note_lines_off_the_record, migrations.RunPython.noop),
     ]

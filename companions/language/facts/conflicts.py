@@ -62,7 +62,9 @@ def _rules_out(x: Side, y: Side, matcher: Matcher) -> bool:
     if b.time != "now" or b.attribute in relations.HISTORY:
         return False
     if a.attribute == "exists" and (a.time == "ended" or not a.positive):
-        included = b.subject in _INCLUDES.get(a.subject, ()) or (a.subject, kind_of(b.subject)) == ("#pet", "pet")
+        denied_outright = not a.positive and a.subject == b.subject
+        included = denied_outright or b.subject in _INCLUDES.get(a.subject, ())
+        included = included or (a.subject, kind_of(b.subject)) == ("#pet", "pet")
         # Having no family left says nothing against its house; having no dog does, against having one.
         affected = b.attribute == "exists" or a.time == "ended"
         return b.positive and affected and (same_subject(a, b) or (included and not a.who))

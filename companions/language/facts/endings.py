@@ -74,7 +74,8 @@ def _ended_with_someone(ending: Fact, held: dict[int, Claim]) -> set[int]:
         keys = set(PARTNERS) if gone or not partners else set()
         keys |= set(ending.frame.names)
     else:
-        gone = [one for one in people if same_subject(claim, one)]
+        none_at_all = not claim.positive and not claim.who
+        gone = [one for one in people if same_subject(claim, one) or (none_at_all and one.subject == claim.subject)]
         keys = {claim.subject, *claim.who}
     keys |= {key for one in gone for key in (one.subject, *one.who)}
     # What was said of "my cat" may be about the one that is left.

@@ -33,7 +33,7 @@ class Dates:
 
     def phase(self, now: datetime) -> Phase:
         """Empty for what is no dated occasion, or no longer one."""
-        if not (self.starts_at and self.ends_at and self.expires_at) or self.is_expired(now):
+        if not (self.starts_at and self.ends_at) or now - self.ends_at >= JUST_PAST or self.is_expired(now):
             return ""
         return "coming" if now < self.starts_at else "under way" if now < self.ends_at else "just past"
 
@@ -48,7 +48,8 @@ def dates_of(fact: Fact, line: str, *, said_at: datetime, language: str) -> Date
     claim = fact.frame.main
     if len(fact.frame.claims) > 1 and any(one.time == "now" and one.attribute != "stay" for one in fact.frame.claims):
         return Dates()  # A text that was added whole must not expire with one of its claims.
-    if claim.time == "ended":
+    # An ending or a milestone has a date, and never expires.
+    if claim.time == "ended" or (claim.attribute, claim.time) == ("event", "now"):
         ended = [one for one in spoken_windows(fact.text, said_at=said_at, language=language) if one.start <= said_at]
         return Dates(ended[0].start, ended[0].end) if ended else Dates()
     is_stay = claim.attribute == "stay"

@@ -32,7 +32,9 @@ class Request:
 def requests_among(marks: Sequence[Mark], text: str) -> tuple[Request, ...]:
     """The likeliest of each kind."""
     found: dict[str, Request] = {}
-    for mark in sorted((mark for mark in marks if mark.is_request), key=lambda mark: -mark.confidence):
+    # One that finds its subject in this line is surer of it than one that looks further back.
+    requests = [mark for mark in marks if mark.is_request]
+    for mark in sorted(requests, key=lambda mark: (not (mark.of and mark.of in text), -mark.confidence)):
         kind, odds = mark.relation.removeprefix("ask_"), mark.relation_odds or {mark.relation: 1.0}
         asks = sum(share for relation, share in odds.items() if relation.startswith("ask_"))
         if mark.confidence * asks >= _SURE_OF.get(kind, _SURE):

@@ -12,6 +12,7 @@ from django.views.decorators.http import require_safe
 from companions.accounts.guards import PersonRequest, signed_in
 from companions.accounts.validation import check_choice
 from companions.conversations.log import MAX_TEXT
+from companions.conversations.models import Conversation
 from companions.conversations.search.searching import MAX_QUERY
 from memory_admin import erasure
 from memory_admin.actions.stories import mark_story
@@ -34,6 +35,7 @@ def conversation(request: PersonRequest, pk: int) -> HttpResponse:
     words, chosen = request.GET.get("words", "")[:MAX_QUERY], request.GET.get("line")
     context = {
         "conversation": thread,
+        "has_story": _has_story(thread),
         "page": page,
         "numbers": list(paginator.get_elided_page_range(page.number, on_each_side=2, on_ends=1)),
         "lines": [show_line(one, size=MAX_TEXT if str(one.pk) == chosen else LONG, words=words) for one in page],
@@ -91,6 +93,12 @@ def story(request: PersonRequest, pk: int) -> HttpResponse:
     thread = get_object_or_404(request.user.conversations, pk=pk)
     back = way_back(request, reverse("history-conversation", args=[pk]))
     if request.method != "POST":
-        return render_panel(request, "pages/history/story.html", {"conversation": thread}, back=back)
+        return render_panel(
+            request, "pages/history/story.html", {"conversation": thread, "has_story": _has_story(thread)}, back=back
+        )
     mark_story(request.user, thread, check_choice("story", request.POST.get("story", ""), ("yes", "no")) == "yes")
     return redirect(back)
+
+
+def _has_story(thread: Conversation) -> bool:
+    return thread.fiction or thread.sessions.filter(fiction=True).exists()

@@ -73,11 +73,11 @@ class Account:
         return self.known_companion(row.id)
 
     def _of_organization(self, row: rows.Companion) -> Companion | None:
-        """Always of the same kind: the kind decides who is told what was said."""
+        """Always of the same kind: the kind decides who is told what was said. And confidential if that one was."""
         slugs = [row.slug, f"{row.slug[:50]}-{row.kind}"]
         existing = {one.slug: one for one in companions_of(self.person).filter(owner=None, slug__in=slugs)}
         for slug in slugs:
-            if slug in existing and existing[slug].kind == row.kind:
+            if slug in existing and existing[slug].kind == row.kind and existing[slug].confidential >= row.confidential:
                 return existing[slug]
         if not self.job.trusted:
             own = self._own(row)

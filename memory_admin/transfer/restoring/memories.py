@@ -25,7 +25,7 @@ from companions.memories.models import MAX_MEMORY, ChatRequest, Memory, Observat
 from companions.memories.notebook import change_memories
 from companions.memories.planning import Plan, Statement, plan_joins
 from companions.memories.tombstones import DeletedFacts
-from memory_admin.erasure.memories import withdraw_from_collective
+from memory_admin.erasure.memories import keep_out_of_collective
 from memory_admin.transfer.restoring import rows
 from memory_admin.transfer.restoring.account import Account
 
@@ -65,8 +65,7 @@ def prepare_memories(account: Account, memories: Sequence[rows.Memory]) -> Calla
             elif added := _add(account, row, statements[row.id], plans.get(row.id), encoder):
                 touched.append(added.pk)
         change_memories(person, touched)
-        private = person.memories.filter(pk__in=touched, private=True)
-        withdraw_from_collective(person, list(private.values_list("pk", flat=True)))
+        keep_out_of_collective(person, person.memories.filter(pk__in=touched).defer("vector", "frame"))
 
     return write
 
@@ -163,6 +162,9 @@ def _update(account: Account, row: rows.Memory, memory: Memory) -> None:
         account.met_before()
     if memory.text != row.text or memory.note:
         return
+    if row.private and not memory.private:
+        memory.private = memory.to_review = True
+        memory.save()
     new = {key for key, line in _sources(account, row).items() if account.is_new_line(line.number)}
     if heard := _observations(account, row, [one for one in row.observations if one.message in new]):
         _save(memory, heard)
@@ -187,12 +189,13 @@ def _take_contradiction(memory: Memory, row: rows.Memory) -> None:
 
 def _sources(account: Account, row: rows.Memory) -> dict[str | None, Message]:
     """A line of the account's own may have the same id, but hardly the same time."""
-    said = {(heard.message, heard.said_at) for heard in row.observations if heard.message}
-    lines = account.person.messages.filter(client_id__in={key for key, _ in said}).defer("text", "metadata")
+    said = {heard.message: heard.said_at for heard in row.observations if heard.message}
+    lines = account.person.messages.filter(client_id__in=said).defer("text", "metadata")
     return {
         line.client_id: line
         for line in lines.select_related("session", "conversation")
-        if (line.client_id, line.at) in said
+        # A line that was dated after its arrival counted as said on arrival.
+        if said[line.client_id] == line.at or (said[line.client_id] < line.at and account.is_new_line(line.number))
     }
 
 
@@ -231,8 +234,7 @@ def _observations(account: Account, row: rows.Memory, heard: Sequence[rows.Obser
 def _save(memory: Memory, observations: list[Observation]) -> None:
     for observation in observations:
         observation.memory = memory
-        outdated = memory.contradicted_at and observation.said_at < memory.contradicted_at
-        if outdated and memory.reason != Memory.Reason.FORGOTTEN:
+        if memory.contradicted_at and observation.said_at < memory.contradicted_at:
             observation.superseded = True
     Observation.objects.bulk_create(observations, ignore_conflicts=True)
 

@@ -1,0 +1,62 @@
+"""An ending replaces what rested on it, and nothing else."""
+
+import pytest
+
+from tests.people import day
+
+ENDED = [
+    (["I work at Halden Mills", "I'm on the billing team"], "I got fired this morning", ["Halden", "billing"]),
+    (["Trabajo en Ferrosur"], "ayer me despidieron de Ferrosur", ["Trabajo en"]),
+    (["Je travaille chez Verdane"], "j'ai démissionné hier", ["Je travaille"]),
+    (["I have a dog called Bramble", "my dog is 12 years old"], "Bramble died yesterday", ["called Bramble", "12"]),
+    (["My girlfriend is called Noor", "I live with Noor"], "Noor and I split up", ["called Noor", "live with"]),
+    (["I have a visa appointment on Friday"], "my visa appointment got cancelled", ["on Friday"]),
+]
+
+
+@pytest.mark.parametrize(("said", "ending", "gone"), ENDED)
+def test_an_ending_replaces_what_rested_on_it_and_is_remembered(me, said, ending, gone):
+    for minute, text in enumerate(said):
+        me.say("lena", text, day(0, minute))
+    me.say("lena", ending, day(1))
+
+    for words in gone:
+        memory = me.memory(words)
+        assert (memory["status"], memory["reason"]) == ("replaced", "ended")
+        assert memory["replaced_at"].startswith(day(1).date().isoformat())
+        assert words not in me.told("lena", " ".join(said), now=day(2).isoformat())
+    assert [memory["said_at"][:10] for memory in me.memories()] == [day(1).date().isoformat()]
+
+
+def test_an_old_line_that_arrives_after_the_ending_is_ended_too(me):
+    me.say("lena", "I got fired this morning", day(9))
+    me.say("lena", "I'm on the billing team", day(0))
+    assert me.memory("billing")["reason"] == "ended"
+
+
+def test_what_is_said_after_an_ending_stands(me):
+    me.say("lena", "I quit Halden Mills today", day(0))
+    me.say("lena", "I'm on the billing team", day(9))
+    assert me.memory("billing")["status"] == me.memory("Halden")["status"] == "current"
+
+
+def test_the_death_of_one_pet_and_the_news_of_others_end_nothing_else(me):
+    for text in ("I have a cat called Fig", "I have a cat called Juniper", "I work at Halden Mills"):
+        me.say("lena", text, day(0))
+    me.say("lena", "Fig died last night", day(1))
+    me.say("lena", "my sister quit her job today", day(2))
+    assert me.memory("Juniper")["status"] == me.memory("Halden")["status"] == "current"
+    assert me.memory("called Fig")["status"] == "replaced"
+
+
+def test_calling_something_wrong_ends_what_the_companion_just_said(me):
+    me.say("lena", "I play the bassoon", day(0))
+    me.say("lena", "I live in Graz", day(0))
+    me.talk("lena", "c", ("lena", "How is the bassoon going?"), ("user", "no, you've got that wrong"), at=day(1))
+    assert (me.memory("bassoon")["reason"], me.memory("Graz")["reason"]) == ("ended", None)
+
+
+def test_a_first_message_never_opens_on_a_loss(me):
+    me.say("lena", "I have a dog called Bramble", day(0))
+    me.say("lena", "Bramble died yesterday", day(1))
+    assert "Bramble" not in me.call("POST", "/openers", {"companion": "marcus", "now": day(2).isoformat()})["text"]
