@@ -61,7 +61,8 @@ class Prepared:
         compiler = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
         sql, values = compiler.as_sql()
         converters = _converters_for([column for column, _, _ in compiler.select])
-        related = get_related_populators(compiler.klass_info or {}, compiler.select, DEFAULT_DB_ALIAS)
+        # The stubs are those of a later Django, which takes one more argument.
+        related = get_related_populators(compiler.klass_info or {}, compiler.select, DEFAULT_DB_ALIAS)  # type: ignore[call-arg]
         return _Compiled(queryset, sql, values, converters, related)
 
 

@@ -94,7 +94,8 @@ def _is_keywords(words: str, subject: tuple[str, ...]) -> bool:
 def _in_first_person(words: str, names: set[str], language: str) -> str:
     """A language whose verbs would have to change too gives no pronouns, and the names are only left out."""
     pronoun, possessive = LEXICONS[language].asked_as or ("", "")
-    kept, position = [], 0
+    kept: list[str] = []
+    position = 0
     for term in content_terms(words):
         if term.stem in names:
             owns = words.startswith(("'s", "’s"), term.end)

@@ -112,6 +112,8 @@ def test_peeking_does_not_wait_for_a_conversion_but_starts_it(cache, tmp_path):
     assert peek_encoder(source) is None
     while encoder_state(source) == "loading":
         time.sleep(0.02)
+    # It is ready once it is on disk, a moment before it is loaded.
+    assert encoder_state(source) == "ready" and get_encoder(source) is peek_encoder(source)
     assert peek_encoder(source).dimensions == SIZE
 
 
