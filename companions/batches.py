@@ -18,7 +18,7 @@ def in_batches(items: Iterable[T], size: int = 2000) -> Iterator[list[T]]:
         yield batch
 
 
-class Among(Lookup):  # type: ignore[type-arg]
+class Among(Lookup):
     """`filter(Among("pk", ids))` is `filter(pk__in=ids)` for any number of ids: they travel as one parameter."""
 
     prepare_rhs = False
@@ -26,12 +26,12 @@ class Among(Lookup):  # type: ignore[type-arg]
     def __init__(self, field: str, values: Iterable[Any]) -> None:
         super().__init__(F(field), tuple(values))
 
-    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, tuple[Any, ...]]:
         column, params = self.process_lhs(compiler, connection)
         values = [self.lhs.output_field.get_db_prep_value(value, connection) for value in self.rhs]
         if connection.vendor == "sqlite":
-            return f"{column} IN (SELECT value FROM json_each(%s))", [*params, json.dumps(values)]
-        return f"{column} = ANY(%s)", [*params, values]
+            return f"{column} IN (SELECT value FROM json_each(%s))", (*params, json.dumps(values))
+        return f"{column} = ANY(%s)", (*params, values)
 
 
 def delete_rows(rows: QuerySet[Any]) -> int:

@@ -167,9 +167,9 @@ def _sources_and_answers(person: Person, observations: Sequence[Observation], ke
         if one.session and one.message_number is not None:
             asked[one.session, one.message_number].update(set(stems(one.text)) - kept)
     lines = person.messages.filter(Among("session__uid", {session for session, _ in asked})).order_by("number")
-    by_session = defaultdict(list)
-    for session, *line in lines.values_list("session__uid", "number", "role", "text", "pk").iterator():
-        by_session[session].append(line)
+    by_session: dict[UUID, list[tuple[int, str, str, int]]] = defaultdict(list)
+    for session, number, role, text, pk in lines.values_list("session__uid", "number", "role", "text", "pk").iterator():
+        by_session[session].append((number, role, text, pk))
     for (session, number), words in asked.items():
         start = bisect_right(by_session[session], number, key=lambda line: line[0])
         runs = groupby(by_session[session][start : start + LONGEST_EXCHANGE], key=lambda line: line[1])

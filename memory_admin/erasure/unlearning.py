@@ -1,6 +1,6 @@
 """Taking back what was learnt by mistake. Nobody asked for it to be forgotten, so nothing is withheld or marked."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from django.db.models import Exists, F, Max, OuterRef, QuerySet
 
@@ -45,9 +45,10 @@ def discard_observations(person: Person, observations: QuerySet[Observation]) ->
         queue_deep_pass(person)
 
 
-def _hand_on(person: Person, successors: dict[int, int | None]) -> None:
+def _hand_on(person: Person, successors: Mapping[int, int | None]) -> None:
     """What a discarded memory replaced is current again, unless that one had been replaced in its turn."""
     revived = []
+    successor: int | None
     for pk, successor in person.memories.filter(Among("replaced_by_id", successors)).values_list("pk", "replaced_by"):
         passed = {pk}
         while successor in successors and successor not in passed:
