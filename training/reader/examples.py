@@ -72,11 +72,15 @@ def written_examples() -> Iterator[Example]:
         language, kind = path.stem.split("-")[:2]
         for scene in path.read_text(encoding="utf-8").strip().split("\n\n"):
             before: list[Turn] = []
+            in_role = False
             for line, rows in re.findall(r"^([<>] .*)((?:\n +\S.*)*)", scene, re.MULTILINE):
                 text = line[2:].replace("\\n", "\n")
                 if line[0] == ">":
                     labels = tuple(quoting_label(row, text, before) for row in rows.splitlines()[1:])
-                    yield Example(text, tuple(before[-3:]), labels, language, kind, scene)
+                    # Lines in a role read like any other, and would teach it to doubt plain statements.
+                    if labels or not in_role:
+                        yield Example(text, tuple(before[-3:]), labels, language, kind, scene)
+                    in_role |= any(label.relation == "ask_story" for label in labels)
                 before.append(Turn(text, line[0] == ">"))
 
 

@@ -8,7 +8,7 @@ RELATIONS = (
     "does", "plays", "learning", "project", "wants", "owns", "car", "phone", "uses", "can", "allergy", "diet", "avoids",
     "schedule", "limit", "brief", "formal", "blunt", "emoji", "lists", "metric", "reply_language", "style", "health",
     "belief", "orientation", "money", "trouble", "visited", "event", "other", "ask_remember", "ask_forget", "ask_skip",
-    "ask_avoid", "ask_secret", "ask_story",
+    "ask_avoid", "ask_secret", "ask_story", "ask_wrong", "ask_earnest", "stay",
 )  # fmt: skip
 FLAGS = ("not", "past", "ended", "planned", "new", "also", "private")
 _LEAD_PLACES = {lead: place for lexicon in LEXICONS.values() for lead, place in lexicon.leads.items()}

@@ -34,7 +34,7 @@ class Network(Protocol):
 
 
 class TunedNetwork:
-    version, sure = 2, 0.75
+    version, sure = 3, 0.8
 
     def __init__(self, name: str, folder: Path) -> None:
         self._transformer = Transformer(folder)
