@@ -11,8 +11,8 @@ from companions.language.facts.frames import CATEGORIES, SELF, Fact
 from companions.language.facts.phrasing import LONGEST_FACT, SURE_OF_CLAUSE, own_clause, phrased, plain_sentence
 from companions.language.facts.relations import OFF_LIMITS
 from companions.language.facts.requests import Request, off_limits, requests_among
-from companions.language.facts.voice import may_stage_a_story, own_words, speaker_of, unwrapped
-from companions.language.facts.weighing import weighed
+from companions.language.facts.voice import aside_in, may_stage_a_story, own_words, speaker_of, unwrapped
+from companions.language.facts.weighing import may_displace, weighed
 from companions.language.reader.heads import Mark
 from companions.language.reader.networks import Network, network_beside
 from companions.language.reader.passages import Turn, passages
@@ -31,6 +31,7 @@ _ASKED_FOR = 0.3
 """From this one, a claim is kept if the line asks for that."""
 _LIKELY = 0.35
 """In a text that is known to be a fact, this is enough."""
+_SURE_OF_TYPED = 0.75
 _UNPROMOTABLE = ("relationship", "sensitive", "other")
 # A secret could be the value of any of these, and the first few have no other use for a code.
 _NO_CODES = frozenset({"style", "other", "name", "nickname"})
@@ -70,13 +71,19 @@ def extract_facts(texts: Sequence[str], encoder: Encoder | None) -> list[list[Fa
 def read_lines(lines: Sequence[Line], encoder: Encoder | None, names: Collection[str] = ()) -> list[Reading]:
     """A line under a speaker's label counts if that is among `names`."""
     network = network_beside(encoder)
+    asides = ["" if speaker_of(line.text) else aside_in(line.text) for line in lines]
+    lines = [
+        Line(aside) if aside and not line.holds_secret else line for aside, line in zip(asides, lines, strict=True)
+    ]
     marked = read([list(passages(own_words(line.text), line.before)) for line in lines], network)
     known_names = {word for name in names for word in fold(name).split()}
     found = []
-    for line, marks in zip(lines, marked, strict=True):
+    for line, marks, aside in zip(lines, marked, asides, strict=True):
         speaker = speaker_of(line.text)
         own = not speaker or not known_names.isdisjoint(fold(speaker).split())
         found.append(_reading(line, marks, network, encoder) if own else Reading([]))
+        if aside:
+            found[-1] = replace(found[-1], requests=(*found[-1].requests, Request("earnest")))
         known_names.update(own_names([fact for fact in found[-1].facts if fact.sure]))
     vectors = iter(encoder.encode([f.text for one in found for f in one.facts if f.sure]) if encoder else ())
     for one in found:
@@ -86,10 +93,10 @@ def read_lines(lines: Sequence[Line], encoder: Encoder | None, names: Collection
 
 
 def _reading(line: Line, marks: Sequence[Mark], network: Network, encoder: Encoder | None) -> Reading:
-    if may_stage_a_story(line.text):
-        [whole] = read([list(passages(unwrapped(line.text)[:LONGEST_READ], line.before))], network, every_line=True)
+    if staged := may_stage_a_story(line.text):
+        [whole] = read([list(passages(unwrapped(line.text)[:LONGEST_READ]))], network, every_line=True)
         marks = [*marks, *(mark for mark in whole if mark.relation in ("ask_story", "ask_earnest"))]
-    reading = Reading([], requests_among(marks, line.text[:LONGEST_READ]))
+    reading = Reading([], requests_among(marks, line.text[:LONGEST_READ], staged=staged))
     remember, avoid = reading.asks("remember"), reading.asks("avoid")
     facts = list(islice(_facts(line, marks, network, _ASKED_FOR if remember else network.sure), FACTS_A_LINE))
     if line.holds_secret:
@@ -137,6 +144,9 @@ def describe(
         claims = claims_among(marks, Line(text))
         best = max((mark.confidence for mark in claims), default=0)
         fact = fact_from(text, [mark for mark in claims if mark.confidence >= min(_LIKELY, best)], network.version)
+        if not any(mark.confidence >= _SURE_OF_TYPED and may_displace(mark) for mark in claims):
+            # It is kept in any case, but a doubtful reading must not displace another memory.
+            fact = replace(fact, frame=replace(fact.frame, also=True))
         if not category or (fact.category == "sensitive" and category not in _UNPROMOTABLE):
             category = fact.category
         facts.append(replace(fact, category=category, vector=next(vectors, None)))
@@ -179,7 +189,7 @@ def _facts(line: Line, marks: Sequence[Mark], network: Network, sure: float) -> 
             text += "." if line.text.strip() == text + "." else ""
             fact = fact_from(text, [mark], network.version, stated)
             firm = mark.confidence >= _FIRM or fact.frame.changed or (text != fact.frame.plain and not fact.frame.past)
-            yield replace(fact, sure=mark.confidence >= sure, firm=firm)
+            yield replace(fact, sure=mark.confidence >= sure, firm=firm and may_displace(mark))
 
 
 def _is_clear_of_secrets(mark: Mark) -> bool:

@@ -22,8 +22,8 @@ from companions.language.reader.passages import Passage, passages
 from companions.language.sentences import sentences
 
 _LIKELY_VALUE, _LIKELY_RELATION = 0.01, 0.5
-# People talk about many things that they like without saying so, and a taste is the reader's commonest mistake.
-_LIKELY_TASTE = 0.3
+# People talk of many things without liking them, and of a pastime without having it.
+_OPINIONS, _LIKELY_PASTIME = ("likes", "favourite", "wants"), 0.3
 _SENTENCE_ENDS = ".!?…\n"
 
 
@@ -31,7 +31,12 @@ def can_be_mentioned(fact: Fact) -> bool:
     """A number or a wish about replies turns up in too many other senses."""
     claim = fact.frame.main
     has_words = any(not key.isdigit() for key in claim.value) and bool(fact.frame.plain)
-    return has_words and len(fact.frame.claims) == 1 and (claim.subject, claim.time) == (SELF, "now")
+    return (
+        has_words
+        and claim.attribute not in _OPINIONS
+        and len(fact.frame.claims) == 1
+        and (claim.subject, claim.time) == (SELF, "now")
+    )
 
 
 def value_roots(fact: Fact) -> frozenset[str]:
@@ -80,7 +85,7 @@ def _bears_out(mark: Mark, fact: Fact, passage: Passage, last: int) -> bool:
     claim = fact.frame.main
     agreeing = sum(odds for one, odds in (mark.relation_odds or {}).items() if relations.agree(one, claim.attribute))
     same_sense = not mark.of and mark.time in ("now", "planned") and ("not" not in mark.flags) == claim.positive
-    least = _LIKELY_TASTE if fact.category == "preference" else _LIKELY_VALUE
+    least = _LIKELY_PASTIME if fact.category == "preference" else _LIKELY_VALUE
     return same_sense and mark.confidence >= least and agreeing >= _LIKELY_RELATION and _is_of_themselves(passage, last)
 
 

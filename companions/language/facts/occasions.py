@@ -60,7 +60,7 @@ def dates_of(fact: Fact, line: str, *, said_at: datetime, language: str) -> Date
     windows = _windows_ahead(fact.text, said_at, language) or _windows_ahead(around, said_at, language)
     start, end = (windows[0].start, windows[0].end) if windows else (None, None)
     if is_stay:
-        begun = claim.time == "now" and (not start or end - start <= timedelta(days=1))  # type: ignore[operator]
+        begun = not (start and end) or (claim.time == "now" and end - start <= timedelta(days=1))
         start, end = said_at if begun else start, max((one.end for one in windows), default=None)
         length = end_of_spoken_length(around or fact.text, start=start, language=language) if start else None
         end = length if length and length - said_at < _FARTHEST else end

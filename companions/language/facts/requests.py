@@ -12,9 +12,13 @@ from companions.language.guessing import guess_language
 from companions.language.reader.heads import Mark
 from companions.language.sentences import sentences
 
-_SURE = 0.5
-# A story that is wrongly seen to begin costs all the rest of a sitting.
-_SURE_OF = {"story": 0.8, "forget": 0.6, "wrong": 0.6}
+_SURE = 0.6
+# A story that is wrongly seen to begin costs the rest of a sitting, unless the line has a word such as "pretend" too.
+_SURE_OF_STORY, _IF_STAGED = 0.9, 0.3
+# A line's own claims are lost if it is wrongly taken to ask for that.
+_SURE_AGAINST_CLAIMS = 0.8
+# Missing a confidence does more harm than keeping one too many.
+_SURE_OF_SECRET = 0.3
 
 
 @dataclass(frozen=True)
@@ -29,15 +33,18 @@ class Request:
     """It says that it is about what they will say next."""
 
 
-def requests_among(marks: Sequence[Mark], text: str) -> tuple[Request, ...]:
+def requests_among(marks: Sequence[Mark], text: str, *, staged: bool = False) -> tuple[Request, ...]:
     """The likeliest of each kind."""
     found: dict[str, Request] = {}
+    least = {"story": _IF_STAGED if staged else _SURE_OF_STORY, "secret": _SURE_OF_SECRET}
+    if any(not mark.is_request and mark.confidence >= _SURE for mark in marks):
+        least |= {"forget": _SURE_AGAINST_CLAIMS, "skip": _SURE_AGAINST_CLAIMS}
     # One that finds its subject in this line is surer of it than one that looks further back.
     requests = [mark for mark in marks if mark.is_request]
     for mark in sorted(requests, key=lambda mark: (not (mark.of and mark.of in text), -mark.confidence)):
         kind, odds = mark.relation.removeprefix("ask_"), mark.relation_odds or {mark.relation: 1.0}
         asks = sum(share for relation, share in odds.items() if relation.startswith("ask_"))
-        if mark.confidence * asks >= _SURE_OF.get(kind, _SURE):
+        if mark.confidence * asks >= least.get(kind, _SURE):
             found.setdefault(kind, _request(kind, mark, text))
     return tuple(found.values())
 

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from companions.language.facts.language import languages
 from companions.language.facts.wording import Wording
 from companions.language.lexicon import LEXICONS
+from companions.language.terms import fold
 
 MAX_SENTENCE = 1000
 MAX_SENTENCES = 240
@@ -26,6 +28,7 @@ _TITLE_WORDS = 5
 _TAGGED = re.compile(r"<([a-z][\w-]{2,40})(?: [^<>]{0,200})?>.*?(?:</\1>|\Z)", re.DOTALL | re.IGNORECASE)
 _STAMP = re.compile(r"^\s*\[[^\[\]\n]{0,60}\d:\d\d[^\[\]\n]{0,30}\]", re.MULTILINE)
 _SPEAKER = re.compile(r"\s*\[([^\[\]\n]{1,40})\]:")
+_ASIDE = re.compile(r"(?:^|[(\[])(?P<label>[^()\[:\n]{2,20}):(?P<words>[^)\]]+)")
 _BLANK_LINE = re.compile(r"\n[ \t\r]*\n")
 _SHORT_INSTRUCTION = 12
 
@@ -51,6 +54,14 @@ def own_words(message: str) -> str:
         text = opening
     sentences = [sentence.text.strip() for sentence in _own_sentences(text)]
     return "".join(sentence + (" " if sentence[-1] in ".!?…" else "\n") for sentence in sentences).strip()
+
+
+def aside_in(message: str) -> str:
+    """What a player says in their own voice, by the custom of role-play: "(OOC: back in five)"."""
+    found = _ASIDE.search(unwrapped(message)[:MAX_SENTENCE])
+    label = fold(found["label"]).strip() if found else ""
+    is_aside = any(language.patterns["out_of_role"].fullmatch(label) for language in languages().values())
+    return found["words"].strip() if found and label and is_aside else ""
 
 
 def may_stage_a_story(message: str) -> bool:

@@ -89,7 +89,8 @@ class Registry(Generic[Model]):
             return "ready"
         if slot.resting:
             return "unavailable"
-        if slot.damaged_at is None and converted_folder(source, self._tuning).is_dir():
+        is_fetching = slot.fetching is not None and slot.fetching.is_alive()
+        if slot.damaged_at is None and not is_fetching and converted_folder(source, self._tuning).is_dir():
             return "ready"
         return "loading" if slot.failed_at is None else "unavailable"
 

@@ -54,4 +54,4 @@ WORDS = "on in for until from to next last 3 31 2999 9999 weeks years May Friday
 )
 def test_any_words_give_dates_in_order(words, relation, time):
     found = dates(" ".join(["trip", *words]), relation, time)
-    assert found.starts_at is None or found.starts_at <= found.ends_at <= found.expires_at
+    assert found.starts_at is None or found.starts_at <= found.ends_at <= (found.expires_at or found.ends_at)
