@@ -10,11 +10,12 @@ from uuid import UUID
 
 import numpy as np
 from django.conf import settings
+from django.db.models import Min
 
 from companions.accounts.caching import PersonCache
 from companions.accounts.locking import raise_counter
 from companions.accounts.models import Person
-from companions.accounts.validation import EARLIEST
+from companions.accounts.validation import EARLIEST, LATEST
 from companions.batches import Among
 from companions.conversations.models import Companion
 from companions.conversations.search import open_index
@@ -64,6 +65,11 @@ class Entry:
     def is_told(self, now: datetime) -> bool:
         return self.current and not self.dates.is_expired(now)
 
+    def is_settled(self, last_number: int, earliest_new: datetime) -> bool:
+        """Whether no line after that number, dated from then on, can count as stating it."""
+        last_heard = max(hearing.number or 0 for hearing in self.hearings)
+        return last_heard + ECHO_REACH <= last_number and (self.contradicted_at or self.said_at) <= earliest_new
+
     @cached_property
     def _standing(self) -> tuple[Hearing, ...]:
         # Who heard it before it was contradicted has not heard that it is true again, unless the person confirms it.
@@ -110,6 +116,7 @@ class Notebook:
     person: Person
     version: tuple[int, int, str]
     entries: tuple[Entry, ...]
+    last_number: int
     _stating: dict[int, frozenset[int]] = field(default_factory=dict)
     """By replaced memory, the lines that state it. Finding them takes queries, so the next notebook inherits them."""
 
@@ -203,7 +210,11 @@ class Notebook:
     def updated(self, person: Person, version: tuple[int, int, str], changed: dict[int, Entry]) -> "Notebook":
         entries = {entry.pk: entry for entry in self.entries} | changed
         stating = {pk: lines for pk, lines in self._stating.copy().items() if pk not in changed}
-        notebook = Notebook(person, version, tuple(entries.values()), stating)
+        if stating and person.last_number > self.last_number:
+            # A line that arrived since may be an echo of a recent source, or be dated before the contradiction.
+            earliest = person.messages.filter(number__gt=self.last_number).aggregate(at=Min("at"))["at"] or LATEST
+            stating = {pk: lines for pk, lines in stating.items() if entries[pk].is_settled(self.last_number, earliest)}
+        notebook = Notebook(person, version, tuple(entries.values()), person.last_number, stating)
         if "_unscreened" in vars(self):
             vars(notebook)["_unscreened"] = self._unscreened
         return notebook
@@ -223,7 +234,7 @@ def notebook_of(person: Person) -> Notebook:
     if notebook and (epoch, encoder_name) == (version[0], version[2]) and revision < person.memory_revision:
         notebook = notebook.updated(person, version, _read(person, encoder, after=revision))
     else:
-        notebook = Notebook(person, version, tuple(_read(person, encoder, after=-1).values()))
+        notebook = Notebook(person, version, tuple(_read(person, encoder, after=-1).values()), person.last_number)
     _notebooks.put(person.pk, notebook, ENTRY_BYTES * (1 + len(notebook.entries)))
     return notebook
 

@@ -47,7 +47,9 @@ class MemoryDeletion:
         self._still_true = set(telltales(describe([corrected_to], None)[0])) if corrected_to else set()
         doomed = list(self._memories.all())
         as_read = [memory for memory in doomed if not narrowly or memory.category == Category.SENSITIVE]
-        translated = translated_telltales(person, [fact_of(memory, encoder) for memory in as_read], encoder)
+        translated = translated_telltales(
+            person, [fact_of(memory, encoder) for memory in as_read], encoder, whole_lines=not corrected_to
+        )
         self._in_other_words = {memory.pk: found for memory, found in zip(as_read, translated, strict=True)}
         self._sought = set().union(*self._giveaways(doomed, _observations_of(doomed)).values())
         self._read_to = person.last_number

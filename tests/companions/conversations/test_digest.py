@@ -7,7 +7,7 @@ TALK = [
     "Let's go through the greenhouse irrigation quote.",
     "The irrigation pump for the greenhouse looks too small.",
     "ok",
-    "Now about the flight to Madrid on the ninth.",
+    "Which flight to Madrid leaves on the ninth?",
     "Is the Madrid flight refundable?",
     "The dentist moved the appointment again.",
 ]

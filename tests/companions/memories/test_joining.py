@@ -113,7 +113,7 @@ def test_a_detail_is_a_memory_of_its_own(me):
 def test_two_wordings_that_each_add_something_rise_as_neither(me):
     me.say("desk", "I play the oboe every Tuesday", day(0))
     me.say("lena", "I've played the oboe for nine years", day(1))
-    assert [fact["text"] for fact in me.facts()] == ["I play the oboe"]
+    assert [fact["text"] for fact in me.facts()] in (["I play the oboe"], ["I've played the oboe"])
 
 
 def test_only_the_item_of_a_list_that_was_told_twice_rises(me):

@@ -3,7 +3,8 @@
 import random
 
 from companions.accounts.caching import clear_caches
-from companions.memories.notebook import notebook_of
+from companions.accounts.locking import locked
+from companions.memories.notebook import change_memories, notebook_of
 from tests.people import day
 
 LINES = ["I live in Graz", "I live in Turin", "I play the oboe", "I quit the oboe", "forget what I said about the oboe"]
@@ -25,6 +26,9 @@ def test_an_updated_notebook_equals_one_that_is_read_whole(me):
     me.say("lena", LINES[0])
     for step in chance.choices(steps, [5, 1, 1, 1, 1], k=30):
         step()
+        # Lines that change no memory are met at the next change.
+        with locked(me.person) as person:
+            change_memories(person, [])
         updated = notebook_of(me.person)
         seen = updated.entries, updated.hidden_lines()
         clear_caches()

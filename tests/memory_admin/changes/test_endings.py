@@ -9,7 +9,11 @@ ENDED = [
     (["Trabajo en Ferrosur"], "ayer me despidieron de Ferrosur", ["Trabajo en"]),
     (["Je travaille chez Verdane"], "j'ai démissionné hier", ["Je travaille"]),
     (["I have a dog called Bramble", "my dog is 12 years old"], "Bramble died yesterday", ["called Bramble", "12"]),
-    (["My girlfriend is called Noor", "I live with Noor"], "Noor and I split up", ["called Noor", "live with"]),
+    (
+        ["My girlfriend is called Noor", "I live with my girlfriend"],
+        "Noor and I split up",
+        ["called Noor", "live with"],
+    ),
     (["I have a visa appointment on Friday"], "my visa appointment got cancelled", ["on Friday"]),
 ]
 

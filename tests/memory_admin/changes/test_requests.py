@@ -34,7 +34,7 @@ def test_forgetting_stops_a_memory_being_told_and_destroys_nothing(me, asking):
 
 def test_forget_that_is_about_the_line_before(me):
     me.talk(
-        "lena", "c", ("user", "I live in Graz"), ("user", "I play the bassoon"), ("user", "actually forget I said that")
+        "lena", "c", ("user", "I live in Graz"), ("user", "I play the bassoon"), ("user", "Please forget I said that.")
     )
     assert me.texts() == ["I live in Graz"]
 
@@ -82,7 +82,7 @@ def test_an_avoided_subject_is_named_in_every_context_and_its_memories_stay_out(
 
 
 @pytest.mark.parametrize(
-    "lines", [["between us, I'm learning Finnish"], ["I'm learning Finnish", "keep that confidential please"]]
+    "lines", [["this is confidential: I'm learning Finnish"], ["I'm learning Finnish", "keep that confidential please"]]
 )
 def test_what_is_said_in_confidence_is_private(me, lines):
     me.talk("desk", "c", *(("user", text) for text in lines))
@@ -119,7 +119,7 @@ def test_a_request_about_its_own_line_leaves_the_line_before_alone(me):
 
 def test_restoring_a_forgotten_memory_does_not_put_it_beside_its_successor(me):
     me.talk(
-        "lena", "c", ("user", "I live in Graz"), ("user", "actually forget I said that"), ("user", "I live in Turin")
+        "lena", "c", ("user", "I live in Graz"), ("user", "Please forget I said that."), ("user", "I live in Turin")
     )
     take_back(me)
     assert (me.texts(), me.memory("Graz")["reason"]) == (["I live in Turin"], "contradicted")

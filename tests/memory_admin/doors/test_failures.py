@@ -9,10 +9,10 @@ import pytest
 from django.db import OperationalError
 
 from companions.accounts.keys import issue_key
+from memory_admin.actions import access
 from memory_admin.actions.memories import add_memory
 from memory_admin.actions.people import issue_personal_key
 from memory_admin.asgi import application
-from memory_admin.doors import common
 from tests.services import product_environment
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -53,7 +53,7 @@ def test_a_database_that_is_down_is_a_503(post, monkeypatch):
     def down(secret):
         raise OperationalError
 
-    monkeypatch.setattr(common, "caller_for", down)
+    monkeypatch.setattr(access, "find_key", down)
     for path, message_of in MESSAGE_OF.items():
         refused = post(path)
         assert (refused.status_code, refused.headers["Retry-After"]) == (503, "5")

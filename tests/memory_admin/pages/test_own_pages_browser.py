@@ -81,11 +81,11 @@ def test_memories_are_searched_corrected_added_and_switched_off_in_place(site, m
     expect(rows.get_by_role("link", name="Delete")).to_be_focused()
 
     press(rows, "Correct")
-    rows.get_by_role("textbox").fill("My card is 4111 1111 1111 1111")
+    rows.get_by_label("In your words").fill("My card is 4111 1111 1111 1111")
     press(rows, "Save")
     expect(rows).to_contain_text("never remembered")
     assert_accessible(site)
-    rows.get_by_role("textbox").fill("I live near Málaga")
+    rows.get_by_label("In your words").fill("I live near Málaga")
     press(rows, "Save")
     expect(rows.locator(".words")).to_have_text("I live near Málaga")
 

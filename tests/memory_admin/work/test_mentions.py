@@ -4,7 +4,7 @@ import pytest
 
 from tests.people import day
 
-STATED, MENTIONED = "I'm really into pottery", "sorry, just got back from my pottery class"
+STATED, MENTIONED = "I do pottery", "sorry, just got back from my pottery class"
 
 
 @pytest.mark.parametrize("order", [(STATED, MENTIONED), (MENTIONED, STATED)])

@@ -16,6 +16,7 @@ def unread(me, monkeypatch):
     def say(*arguments, **fields):
         with monkeypatch.context() as patch:
             patch.setattr(learning, "read_lines", lambda lines, *_: [Reading([]) for _ in lines])
+            patch.setattr(learning.Mentions, "name_a_memory", lambda self: False)
             return me.say(*arguments, **fields)
 
     return say
