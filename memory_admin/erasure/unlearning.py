@@ -51,7 +51,7 @@ def _hand_on(person: Person, successors: Mapping[int, int | None]) -> None:
     successor: int | None
     for pk, successor in person.memories.filter(Among("replaced_by_id", successors)).values_list("pk", "replaced_by"):
         passed = {pk}
-        while successor in successors and successor not in passed:
+        while successor is not None and successor in successors and successor not in passed:
             passed.add(successor)
             successor = successors[successor]
         if successor is None or successor in passed:
