@@ -149,7 +149,7 @@ def test_a_body_of_unknown_length_is_read(api):
 def test_the_demo_goes_through_the_pipeline_and_prints_two_links(tmp_path):
     with ForkedServer(tmp_path, "--demo") as demo, httpx.Client(follow_redirects=True, trust_env=False) as browser:
         admin, member = re.findall(r"http://\S+/link/\S+", demo.log.read_text())
-        for link, landing in ((member, "glasgow"), (admin, "u-4821")):
+        for link, landing in ((member, "glasgow"), (admin, "Facts with consensus")):
             browser.get(link)
             assert landing in browser.post(link, data={"csrfmiddlewaretoken": browser.cookies["csrftoken"]}).text
         api = demo.api(demo.run("createkey", "demo").split()[-1])
