@@ -31,3 +31,10 @@ def roles_given_by(by: Giver, organization_id: int | None = None) -> list[Role]:
 def outranks(by: Giver, person: Person) -> bool:
     """Staff rank as platform admins, whatever their role."""
     return (Role.PLATFORM_ADMIN if person.is_staff else person.role) in roles_given_by(by, person.organization_id)
+
+
+def may_delete(by: Giver, person: Person) -> bool:
+    """A key that reaches an admin or staff deletes them only if its maker could."""
+    if isinstance(by, ApiKey):
+        return by.from_operator or not person.is_privileged or (by.maker is not None and may_delete(by.maker, person))
+    return by == person or outranks(by, person)

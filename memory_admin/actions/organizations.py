@@ -22,7 +22,7 @@ from companions.errors import Forbidden, Invalid, NotFound
 from memory_admin.queue.jobs import request_for_all
 
 PROMOTABLE_CHOICES = [category for category in Category if category != Category.SENSITIVE]
-_OUTRANKED = gettext_lazy(
+OUTRANKED = gettext_lazy(
     "Only an organization's own admins can appoint or change its admins, and only a platform admin can appoint or "
     "change platform admins and staff."
 )
@@ -88,7 +88,7 @@ def holds_every_platform_admin(people: QuerySet[Person]) -> bool:
 
 def _check_role(role: str, organization_id: int, by: Giver) -> None:
     if check_choice("role", role, Role.values) not in roles_given_by(by, organization_id):
-        raise Forbidden(_OUTRANKED)
+        raise Forbidden(OUTRANKED)
 
 
 def change_membership(
@@ -106,7 +106,7 @@ def change_membership(
         # The rule is about who they are now, and not who they were when the page was opened.
         person.refresh_from_db(fields=["role", "is_active", "is_staff"])
         if not may_change(person, by=by):
-            raise Forbidden(_OUTRANKED)
+            raise Forbidden(OUTRANKED)
         if role is not None:
             _check_role(role, person.organization_id, by)
         if is_staff:

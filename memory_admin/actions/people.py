@@ -4,7 +4,7 @@ from django.utils.translation import gettext as _
 
 from companions.accounts import keys, people
 from companions.accounts.access_log import Action, record, record_views
-from companions.accounts.authority import Giver
+from companions.accounts.authority import Giver, may_delete
 from companions.accounts.links import issue_link
 from companions.accounts.locking import locked, raise_counter
 from companions.accounts.models import ApiKey, Link, Person
@@ -13,6 +13,7 @@ from companions.conversations.cast import find_companion
 from companions.conversations.models import LineIndex
 from companions.errors import Forbidden
 from memory_admin import erasure
+from memory_admin.actions.organizations import OUTRANKED
 from memory_admin.queue.jobs import Ticket, request_work
 
 
@@ -56,6 +57,8 @@ def issue_password_link(person: Person) -> str:
 def delete_person(person: Person, *, by: Giver) -> None:
     """The access log keeps who did it, and not to whom."""
     with locked(person):
+        if not may_delete(by, person):
+            raise Forbidden(OUTRANKED)
         record(Action.PERSON_DELETED, person.organization_id, by=by, role=person.role)
         erasure.delete_person(person)
 

@@ -13,7 +13,7 @@ from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
 from companions.accounts import keys
-from companions.accounts.authority import roles_given_by
+from companions.accounts.authority import may_delete, roles_given_by
 from companions.accounts.guards import PersonRequest
 from companions.accounts.links import open_links
 from companions.accounts.models import ApiKey, Invitation, Link, Organization, Person, Role, default_promotable
@@ -34,7 +34,7 @@ class ErasingAdmin(StaffAdmin):
     def has_delete_permission(self, request: Any, obj: Any = None) -> bool:
         """Nobody erases someone else whom they may not change."""
         others = self.people_in([obj]).exclude(role=Role.MEMBER, is_staff=False) if obj else []
-        return all(one.pk == request.user.pk or organizations.may_change(one, by=request.user) for one in others)
+        return all(may_delete(request.user, one) for one in others)
 
     def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
         for row in queryset.order_by("pk"):

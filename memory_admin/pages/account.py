@@ -11,10 +11,10 @@ from django.utils.translation import gettext as _
 
 from companions.accounts import keys
 from companions.accounts.forms import ChangePasswordForm, DetailsForm, LocaleForm, choose_password_form
-from companions.accounts.guards import PersonRequest, fully_signed_in, signed_in
+from companions.accounts.guards import PersonRequest, fully_signed_in, own_pages_only, signed_in
 from companions.accounts.models import Person
 from companions.conversations.cast import open_companions
-from companions.errors import Invalid
+from companions.errors import Forbidden, Invalid
 from memory_admin.actions.organizations import holds_every_platform_admin, is_last_admin
 from memory_admin.actions.people import change_settings, delete_person, issue_personal_key
 from memory_admin.actions.sign_on.accounts import is_linked, may_unlink, provider_of
@@ -114,6 +114,9 @@ def revoke_key(request: PersonRequest, pk: int) -> HttpResponse:
 @signed_in
 def delete(request: PersonRequest) -> HttpResponse:
     person = request.user
+    # Any admin can get a host app's link to anyone, also to someone who outranks them.
+    if person.is_privileged and own_pages_only(request):
+        raise Forbidden(_("This link opens your own pages only."))
     if request.POST.get("sure"):
         delete_person(person, by=person)
         auth.logout(request)

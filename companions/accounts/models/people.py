@@ -135,6 +135,10 @@ class Person(AbstractBaseUser):
         return self.role != Role.MEMBER
 
     @property
+    def is_privileged(self) -> bool:
+        return self.is_admin or self.is_staff
+
+    @property
     def has_password(self) -> bool:
         return bool(self.password) and self.has_usable_password()
 

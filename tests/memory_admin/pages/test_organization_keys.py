@@ -1,6 +1,8 @@
+import pytest
+
 from companions.accounts.keys import issue_key
-from companions.accounts.models import AccessEntry, ApiKey
-from tests.people import Api
+from companions.accounts.models import AccessEntry, ApiKey, Person, Role
+from tests.people import Api, Someone
 from tests.screens import signed_in_as, text_of
 
 PAGE = "/organization/keys/"
@@ -51,3 +53,20 @@ def test_no_form_that_shows_a_secret_makes_a_second_one_on_reload(admin):
             assert client.post(address, form).status_code == 200
             assert "sent already" in client.post(address, form, follow=True).text
             assert made.count() == count
+
+
+@pytest.mark.parametrize("rank", [{"role": Role.PLATFORM_ADMIN}, {"is_staff": True}])
+def test_an_admins_key_deletes_nobody_whom_its_maker_may_not_change(admin, owner, teammate, client, rank):
+    Person.objects.filter(pk=owner.pk).update(**rank)
+    secret = issue_key(admin.organization, by=admin)[1]
+    through_key = Someone(owner, secret)
+    assert through_key.send("DELETE").status_code == 403
+    assert through_key.with_personal_key().send("DELETE").status_code == 403
+    client.post(through_key.call("POST", "/sign-in-links")["url"])
+    assert client.post("/settings/account/delete/", {"sure": "on"}).status_code == 403
+    assert "/settings/account/delete/" not in client.get("/settings/account/").text
+
+    Someone(owner, issue_key(owner.organization, person=owner)[1]).call("DELETE")
+    Someone(admin, secret).call("DELETE")
+    Someone(teammate, secret).call("DELETE")
+    assert not Person.objects.exists()
