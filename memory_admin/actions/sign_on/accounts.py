@@ -24,13 +24,17 @@ def is_linked(person: Person, provider: Provider) -> bool:
 def arrive(provider: Provider, visitor: Visitor, *, link: int | None = None, invitation: int | None = None) -> Person:
     """`link` is the person who proved, before they left for the provider, that the account is theirs."""
     in_a_group = bool(visitor.groups.intersection([*provider.admin_groups, *provider.member_groups]))
-    if provider.member_groups and not in_a_group:
-        raise Forbidden(_("You are in none of the groups that may sign in here."))
     identity = {"organization": provider.organization, "issuer": provider.issuer, "subject": visitor.subject}
+    linked = Person.objects.filter(identity__in=Identity.objects.filter(**identity))
+    if provider.member_groups and not in_a_group:
+        # Otherwise they could still act as an admin, by password or through their invitations and keys.
+        if former := linked.first():
+            _follow_groups(former, provider, visitor)
+        raise Forbidden(_("You are in none of the groups that may sign in here."))
     taken = Forbidden(_("This single sign-on account is linked to another account here already."))
     try:
         with transaction.atomic():
-            person = Person.objects.filter(identity__in=Identity.objects.filter(**identity)).first()
+            person = linked.first()
             if person and link not in (None, person.pk):
                 raise taken
             if person is None:

@@ -187,6 +187,14 @@ def test_groups_decide_who_comes_in_and_who_is_an_admin_at_each_sign_in(provider
     ]
 
 
+def test_an_admin_who_has_left_every_group_is_refused_and_is_no_admin_by_password_either(provider, olivia):
+    sso("--admin-groups", "it", "--member-groups", "employees")
+    assert who(link(provider, olivia, "sub-1", groups=["it"])).is_admin
+    assert who(sign_on(provider, "sub-1", groups=[])) is None
+    olivia.refresh_from_db()
+    assert not olivia.is_admin
+
+
 @pytest.mark.parametrize(
     ("claim", "token"),
     [
