@@ -36,7 +36,7 @@ class ChangeMemoryForm(NewMemoryForm):
     private = forms.BooleanField(
         label=_("Private"),
         required=False,
-        help_text=_("Companions are told it as before, but it never becomes collective, so no admin sees it."),
+        help_text=_("Companions are told it as before, but it never becomes collective, so no admin's page shows it."),
     )
 
 
