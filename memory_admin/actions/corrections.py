@@ -15,6 +15,7 @@ from companions.accounts.validation import check_choice
 from companions.errors import Invalid
 from companions.language.encoder import peek_encoder
 from companions.language.facts import Fact, Verdict, judge
+from companions.language.facts.endings import is_ending
 from companions.language.facts.relations import OFF_LIMITS
 from companions.memories.joining import apply_joins, create_memory, record_observations
 from companions.memories.models import Memory
@@ -96,6 +97,9 @@ def _reword(person: Person, old: Memory, typed: Statement, *, merge: bool) -> Me
         if plan:
             for join in plan.joins:
                 join.rivals[:] = [rival for rival in join.rivals if rival.pk not in beside]
+                if is_ending(entry.fact) and is_ending(statement.fact):
+                    # Its new words are dated now, but it did not end what was said after it.
+                    join.rivals[:] = [rival for rival in join.rivals if rival.said_at <= old.said_at]
             [memory] = apply_joins(person, plan, encoder)
         else:
             memory = create_memory(person, statement, encoder, note=old.note)
@@ -103,7 +107,7 @@ def _reword(person: Person, old: Memory, typed: Statement, *, merge: bool) -> Me
         kept = {} if entry.current else {name: getattr(old, name) for name in _KEPT_IF_REPLACED}
         if memory.uid == old.uid:
             change_memories(person, [memory.pk], created_at=old.created_at, **asdict(dates), **kept)
-        change_memories(person, beaten, replaced_by=memory)
+        change_memories(person, set(beaten) - {memory.pk}, replaced_by=memory)
         keep_out_of_collective(person, [memory])
         memory.coexists_with.add(*(pk for pk in beside if pk != memory.pk))
         memory.requests.add(*requests)

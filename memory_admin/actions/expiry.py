@@ -9,7 +9,9 @@ from django.utils import timezone
 from companions.accounts.locking import locked
 from companions.accounts.models import Person
 from companions.conversations.models import Companion
+from companions.language.facts.relations import OFF_LIMITS
 from companions.memories.models import Memory, Observation
+from companions.memories.notebook import fact_of
 from memory_admin.actions.memories import set_expiry
 
 
@@ -26,5 +28,5 @@ class Expiry:
         if self._at:
             with locked(self._person):
                 for memory in memories:
-                    if memory.pk not in self._spared:
+                    if memory.pk not in self._spared and fact_of(memory).frame.main.attribute != OFF_LIMITS:
                         set_expiry(self._person, memory, self._at)

@@ -12,7 +12,7 @@ from memory_admin import erasure
 from memory_admin.erasure.lines import change_lines
 from memory_admin.erasure.memories import MemoryDeletion
 from memory_admin.erasure.residue import erasing
-from memory_admin.erasure.unlearning import revive
+from memory_admin.erasure.unlearning import restore_forgotten
 from memory_admin.queue.jobs import request_work
 
 Kind = ChatRequest.Kind
@@ -32,11 +32,9 @@ def find_request(person: Person, pk: int) -> ChatRequest:
 def withdraw_request(person: Person, request: ChatRequest) -> None:
     """As if it had not been made: what it put out of use is told again, and what it kept from being learnt is read."""
     with erasing(person):
-        ChatRequest.objects.filter(pk=request.pk).update(withdrawn=True)
-        forgotten = request.memories.filter(reason=Memory.Reason.FORGOTTEN).values_list("pk", flat=True)
-        # One that was contradicted meanwhile stays replaced, for that reason.
-        revive(person, list(forgotten.filter(replaced_by=None)))
-        change_memories(person, list(forgotten), reason=Memory.Reason.CONTRADICTED)
+        asked = ChatRequest.objects.filter(pk=request.pk)
+        asked.update(withdrawn=True)
+        restore_forgotten(person, asked)
         if request.kind == Kind.SECRET:
             change_memories(person, request.memories.values_list("pk", flat=True), private=False, to_review=True)
         elif request.kind == Kind.AVOID:

@@ -7,7 +7,7 @@ from django.db.models import Exists, F, Max, OuterRef, QuerySet
 from companions.accounts.models import Person
 from companions.batches import Among, delete_rows
 from companions.conversations.models import Message
-from companions.memories.models import Memory, Observation
+from companions.memories.models import ChatRequest, Memory, Observation
 from memory_admin.erasure.memories import queue_deep_pass, remove_memories
 from memory_admin.erasure.residue import erasing
 
@@ -16,10 +16,16 @@ def unlearn_lines(person: Person, lines: QuerySet[Message]) -> None:
     """As if they had never been read. The lines stay."""
     with erasing(person):
         requests = person.chat_requests.filter(message__in=lines)
-        forgotten = person.memories.filter(requests__in=requests, reason=Memory.Reason.FORGOTTEN)
-        revive(person, list(forgotten.values_list("pk", flat=True)))
+        restore_forgotten(person, requests)
         delete_rows(requests)
         discard_observations(person, person.observations.filter(message__in=lines))
+
+
+def restore_forgotten(person: Person, requests: QuerySet[ChatRequest]) -> None:
+    """Inside an erasure. One that was contradicted meanwhile stays replaced, for that reason."""
+    forgotten = person.memories.filter(requests__in=requests, reason=Memory.Reason.FORGOTTEN)
+    _revive(person, list(forgotten.filter(replaced_by=None).values_list("pk", flat=True)))
+    forgotten.update(reason=Memory.Reason.CONTRADICTED)
 
 
 def discard_memories(person: Person, memory_ids: Collection[int]) -> None:
@@ -58,21 +64,21 @@ def _hand_on(person: Person, successors: Mapping[int, int | None]) -> None:
             revived.append(pk)
         else:
             Memory.objects.filter(pk=pk).update(replaced_by=successor)
-    revive(person, revived)
+    _revive(person, revived)
 
 
 def _settle_again(person: Person, memory_ids: Collection[int]) -> None:
     """A memory may have won over another only by the observations that are gone."""
     beaten = person.memories.filter(Among("replaced_by_id", memory_ids), said_at__gt=F("replaced_by__said_at"))
     for pk, loser, said_at in beaten.values_list("pk", "replaced_by", "said_at"):
-        revive(person, [pk])
+        _revive(person, [pk])
         Observation.objects.filter(memory=loser).update(superseded=True)
         Memory.objects.filter(pk=loser).update(
             status=Memory.Status.REPLACED, reason=Memory.Reason.CONTRADICTED, replaced_by=pk, contradicted_at=said_at
         )
 
 
-def revive(person: Person, memory_ids: Collection[int]) -> None:
+def _revive(person: Person, memory_ids: Collection[int]) -> None:
     """Inside an erasure. Their evidence counts again, back to the latest memory that they had replaced themselves."""
     beaten = Memory.objects.filter(replaced_by=OuterRef("pk")).values("replaced_by").annotate(last=Max("said_at"))
     memories = person.memories.filter(Among("pk", memory_ids))

@@ -96,3 +96,17 @@ def test_correcting_an_expired_memory_replaces_nothing(me):
     me.call("POST", "/memories", {"text": "I live in Graz"})
     correct(me, "Oslo", "I live in Bergen")
     assert me.texts() == ["I live in Graz"]
+
+
+def test_correcting_an_ending_ends_nothing_that_was_said_after_it(me):
+    me.say("lena", "I quit Haldon Mills today", day(0))
+    me.say("lena", "I'm on the billing team", day(9))
+    correct(me, "Haldon", "I quit Halden Mills today")
+    assert me.memory("billing")["status"] == "current"
+
+
+def test_a_memory_corrected_back_to_the_one_it_replaced_is_not_its_own_successor(me):
+    me.say("lena", "I live in Graz", day(0))
+    me.say("lena", "I live in Turin", day(1))
+    correct(me, "Turin", "I live in Graz")
+    assert list(me.person.memories.values_list("status", "replaced_by")) == [("current", None)]

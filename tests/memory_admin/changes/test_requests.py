@@ -2,6 +2,8 @@
 
 import pytest
 
+from companions.conversations.cast import find_companion
+from memory_admin.actions.agents import Agent, log_line
 from tests.people import day, settle
 from tests.screens import link_in, signed_in_as, text_of
 
@@ -123,3 +125,11 @@ def test_restoring_a_forgotten_memory_does_not_put_it_beside_its_successor(me):
     )
     take_back(me)
     assert (me.texts(), me.memory("Graz")["reason"]) == (["I live in Turin"], "contradicted")
+
+
+def test_an_expiry_given_with_a_line_leaves_its_request_alone(me):
+    person = me.person
+    agent = Agent(person, find_companion(person, "lena"))
+    asking = "please stop bringing up my brother"
+    _new, [asked] = log_line(agent, "c", "user", asking, line_id=None, expires_at=day(9000), fiction=False)
+    assert asked.expires_at is None
