@@ -1,5 +1,6 @@
 """Companions: who a person can talk to, and who can share a conversation."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import chain, count
 from typing import Any
@@ -33,6 +34,17 @@ def companions_of(person: Person) -> QuerySet[Companion]:
 def by_slug(companions: Iterable[Companion]) -> dict[str, Companion]:
     """If the organization later takes a slug that the person uses, it still means their own."""
     return {companion.slug: companion for companion in sorted(companions, key=lambda one: one.owner_id is not None)}
+
+
+def distinct_names(person: Person) -> dict[int, str]:
+    """By id. Those that share a name are told apart by their slugs, or by whose they are if they share that too."""
+    known = list(companions_of(person).defer("persona"))
+    names, slugs = Counter(one.name for one in known), Counter(one.slug for one in known)
+
+    def detail(one: Companion) -> str:
+        return _("personal companion") if one.owner_id and slugs[one.slug] > 1 else one.slug
+
+    return {one.pk: f"{one.name} ({detail(one)})" if names[one.name] > 1 else one.name for one in known}
 
 
 def open_companions(person: Person) -> list[Companion]:

@@ -11,14 +11,14 @@ from companions.accounts.models import Category
 from companions.accounts.validation import check_text, check_time
 from companions.associations.store import prime
 from companions.conversations.log import MAX_TEXT
-from companions.conversations.models import Message, Summary
+from companions.conversations.models import Message, Summary, Topic
 from companions.conversations.search import best_excerpt, search, vector_of_turn
 from companions.conversations.topics import where_we_are
 from companions.language.echo import without_context
 from companions.language.encoder import peek_encoder
 from companions.language.facts.relations import ONE_VALUE
 from companions.language.terms import stems
-from companions.lookups import select_one
+from companions.lookups import placeholders, rows, select_one
 from companions.memories.notebook import Entry, notebook_of
 from memory_admin.context.audience import Audience
 from memory_admin.context.follow_ups import is_timely, told_dates
@@ -31,6 +31,7 @@ RELEVANT = 16
 TIMELY = 4
 RECALLED = 8
 PRIMED = 8
+IN_A_STORY = "(in a story) "
 
 
 def build_context(
@@ -56,15 +57,18 @@ def build_context(
     def memories(entries: Sequence[Entry]) -> Iterator[Item]:
         return (_memory_item(audience, entry) for entry in entries if entry.pk not in in_prose)
 
-    lines, topics = _recall(audience, query, now, vector), _topics(audience)
+    lines, scope = _recall(audience, query, now, vector), audience.scope
+    topics = where_we_are(audience.person, scope)
+    summary = select_one(Summary, "conversation_id = %s", scope.current) if scope.current else None
+    in_story = _story_lines(topics, summary)
     # The best of each part goes in before the rest of any, so that a small budget starves none.
     draft.extend(memories(always))
     draft.extend(memories(relevant[:4]))
     draft.extend(lines[:2])
-    draft.extend(topics)
+    draft.extend(_topics(audience, topics, in_story))
     draft.extend(memories(relevant[4:]))
     draft.extend(lines[2:])
-    draft.extend(_summary(audience))
+    draft.extend(_summary(audience, summary, in_story) if summary else ())
     if priming and audience.associations:
         draft.extend(_associations(audience, query, draft.stems))
     draft.truncated |= more
@@ -116,7 +120,7 @@ def _memory_item(audience: Audience, entry: Entry) -> Item:
         entry.fact.text,
         label=f"[{entry.note}, {day}] "
         if entry.note
-        else f"[{day}{told_dates(entry.dates, audience.now, audience.person.zone)}] ",
+        else f"[{day}{told_dates(entry, audience.now, audience.person.zone)}] ",
         at=entry.said_at,
         tells=[(hearing.line, hearing.text) for hearing in entry.hearings[-32:] if hearing.line],
         source={"memory": str(entry.uid), "category": entry.fact.category},
@@ -147,20 +151,30 @@ def _recall(audience: Audience, query: str, now: datetime, vector: np.ndarray | 
                 "Document: " if line.kind == Message.Kind.DOCUMENT else _speaker(audience, line.role, line.companion_id)
             )
             outside = "" if hit.in_window else "(not from the time asked about) "
-            label = _stamp(audience, line.at) + outside + ("(in a story) " if line.fiction else "") + who
+            label = _stamp(audience, line.at) + outside + (IN_A_STORY if line.fiction else "") + who
             items.append(Item("lines", excerpt, label, line.at, line=line.pk, source={"message": line.client_id}))
     return items
 
 
-def _topics(audience: Audience) -> list[Item]:
-    topics = where_we_are(audience.person, audience.scope)
+def _story_lines(topics: Sequence[Topic], summary: Summary | None) -> set[int]:
+    """Of the lines behind these, those that are fiction. A line can be marked so after they were made."""
+    lines = {topic.message_id for topic in topics}
+    if summary:
+        lines.update(summary.prose_lines, (pick["line"] for pick in summary.picks))
+    marked = f"SELECT id FROM {Message._meta.db_table} WHERE fiction AND id IN {placeholders(lines)}"
+    return {pk for (pk,) in rows(marked, *lines)} if lines else set()
+
+
+def _topics(audience: Audience, topics: list[Topic], in_story: set[int]) -> list[Item]:
     # However many are pinned, the current topic comes early enough to fit.
     early = topics[:2] + [topic for topic in topics if not topic.pinned][:1]
     return [
         Item(
             "topics",
             topic.phrase,
-            label=_stamp(audience, topic.at) + ("(pinned) " if topic.pinned else ""),
+            label=_stamp(audience, topic.at)
+            + ("(pinned) " if topic.pinned else "")
+            + (IN_A_STORY if topic.message_id in in_story else ""),
             at=topic.at,
             line=topic.message_id,
             source={"topic": topic.pk},
@@ -169,21 +183,20 @@ def _topics(audience: Audience) -> list[Item]:
     ]
 
 
-def _summary(audience: Audience) -> Iterator[Item]:
+def _summary(audience: Audience, summary: Summary, in_story: set[int]) -> Iterator[Item]:
     scope = audience.scope
-    summary = select_one(Summary, "conversation_id = %s", scope.current) if scope.current else None
-    if summary is None:
-        return
     # Prose is written only every few exchanges: later picks follow it, and replace it once it covers none of them.
     left_out = scope.hidden
     in_step = any(pick["line"] in summary.prose_lines for pick in summary.picks)
     if summary.prose and in_step and scope.hidden.isdisjoint(summary.prose_lines):
-        yield Item("summary", summary.prose)
+        mark = IN_A_STORY if in_story.issuperset(summary.prose_lines) else "(partly in a story) "
+        yield Item("summary", summary.prose, "" if in_story.isdisjoint(summary.prose_lines) else mark)
         left_out = scope.hidden.union(summary.prose_lines)
     for pick in reversed(summary.picks):
         if pick["line"] not in left_out:
             at = datetime.fromisoformat(pick["at"])
-            label = _stamp(audience, at) + _speaker(audience, pick["role"], pick["companion"])
+            mark = IN_A_STORY if pick["line"] in in_story else ""
+            label = _stamp(audience, at) + mark + _speaker(audience, pick["role"], pick["companion"])
             yield Item("summary", pick["text"], label, at, line=pick["line"], source={"message": pick["message"]})
 
 

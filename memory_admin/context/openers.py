@@ -54,7 +54,7 @@ def write_opener(audience: Audience) -> str:
             audience.person.memories.filter(pk=memory.pk).update(opened_at=max(audience.now, memory.said_at))
     if model is None or memory is None:
         return _from_template(audience, memory)
-    label = memory.note or told_dates(memory.dates, audience.now, audience.person.zone).lstrip("; ")
+    label = memory.note or told_dates(memory, audience.now, audience.person.zone).lstrip("; ")
     text, companion = "", audience.companion
     with suppress(Trouble):
         text = write_first(

@@ -93,7 +93,8 @@ class Tools:
     ) -> dict[str, Any]:
         """Search your past conversations with the person by time and words, in English, Spanish or French.
 
-        Lines come back whole, in time order. One with `in_window` false is not from the time that you asked about.
+        Lines come back whole, in time order. One with `in_window` false is not from the time that you asked about,
+        and one with `fiction` true was said in a story.
         """
         found = search_log(self.agent.person, query, limit=limit, view=self.agent.view(conversation))
         return {
@@ -105,6 +106,7 @@ class Tools:
                     "kind": hit.message.kind,
                     "text": without_context(hit.message.text),
                     "in_window": hit.in_window,
+                    "fiction": hit.message.fiction,
                 }
                 for hit in found.hits
             ],

@@ -65,10 +65,13 @@ class FilterForm(forms.Form):
         widget=forms.Select({"aria-label": _("Status")}),
     )
 
-    def __init__(self, data: Any, *, hearers: QuerySet[Companion], imports: QuerySet[Import]) -> None:
+    def __init__(
+        self, data: Any, *, hearers: QuerySet[Companion], names: dict[int, str], imports: QuerySet[Import]
+    ) -> None:
         super().__init__(data, auto_id="filter-%s")
         field: Any = self.fields["heard_by"]
         field.queryset = hearers
+        field.label_from_instance = lambda one: names.get(one.pk, one.name)
         self.fields["import"] = forms.ModelChoiceField(
             imports, required=False, to_field_name="uid", widget=forms.HiddenInput()
         )

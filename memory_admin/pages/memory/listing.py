@@ -18,8 +18,7 @@ from collective.reading import collective_memory
 from companions.accounts.guards import PersonRequest, signed_in
 from companions.accounts.models import Person
 from companions.accounts.validation import check_choice
-from companions.conversations.cast import companions_of, last_talked_to, open_companions
-from companions.conversations.models import Companion
+from companions.conversations.cast import companions_of, distinct_names, last_talked_to, open_companions
 from companions.errors import Invalid
 from companions.memories.models import Memory, Observation
 from companions.paging import paginate
@@ -36,7 +35,7 @@ COMING_UP = 8
 
 @dataclass(frozen=True)
 class Witness:
-    companion: Companion
+    name: str
     times: int
     last_at: datetime
 
@@ -57,9 +56,10 @@ def memory(request: PersonRequest) -> HttpResponse:
         else:
             messages.success(request, _what_adding_did(added, started_at))
             return redirect("memory")
+    names = distinct_names(person)
     context = {
-        **_listing(request),
-        **_collective(person),
+        **_listing(request, names),
+        **_collective(person, names),
         "form": form,
         "coming_up": _coming_up(person),
         "requests": person.chat_requests.filter(withdrawn=False).count(),
@@ -82,10 +82,10 @@ def _coming_up(person: Person) -> list[Memory]:
     return list(ahead.prefetch_related(None).order_by("starts_at", "pk")[:COMING_UP])
 
 
-def _listing(request: PersonRequest) -> dict[str, Any]:
+def _listing(request: PersonRequest, names: dict[int, str]) -> dict[str, Any]:
     person = request.user
     hearers = companions_of(person).order_by("kind", "name")
-    filters = FilterForm(request.GET, hearers=hearers, imports=person.imports.all())
+    filters = FilterForm(request.GET, hearers=hearers, names=names, imports=person.imports.all())
     found = _filtered(person, filters.cleaned_data) if filters.is_valid() else Memory.objects.none()
     if imported := filters.is_valid() and filters.cleaned_data["import"]:
         found = found.filter(Exists(Observation.objects.filter(memory=OuterRef("pk"), imported_at=imported.created_at)))
@@ -94,7 +94,7 @@ def _listing(request: PersonRequest) -> dict[str, Any]:
     return {
         "filters": filters,
         "page": page,
-        "rows": [_row(one) for one in page.items],
+        "rows": [_row(one, names) for one in page.items],
         "matching": found.count(),
         "total": person.memories.count(),
     }
@@ -111,7 +111,7 @@ def _filtered(person: Person, asked: dict[str, Any]) -> QuerySet[Memory]:
     return narrow_memories(found, words=asked["q"], heard_by=asked["heard_by"], notes=asked["show"] == "notes" or None)
 
 
-def _row(one: Any) -> dict[str, Any]:
+def _row(one: Any, names: dict[int, str]) -> dict[str, Any]:
     """For a memory from `readable_memories`, whose sources are in time order."""
     sources: list[Observation] = one.sources
     typed = [source for source in sources if not (source.session or source.imported_at or source.origin)]
@@ -125,7 +125,7 @@ def _row(one: Any) -> dict[str, Any]:
     reason, since = one.end_as_of(timezone.now())
     return {
         "memory": one,
-        "witnesses": [Witness(companion, times[companion], at) for companion, at in dict(heard).items()],
+        "witnesses": [Witness(names.get(who.pk, who.name), times[who], at) for who, at in dict(heard).items()],
         "added": typed[-1] if typed and not one.note else None,
         "imported": imported[-1] if imported else None,
         "has_lines": any(source.session for source in sources),
@@ -134,12 +134,12 @@ def _row(one: Any) -> dict[str, Any]:
     }
 
 
-def _collective(person: Person) -> dict[str, Any]:
+def _collective(person: Person, names: dict[int, str]) -> dict[str, Any]:
     shared = collective_memory(person)
     return {
         "collective": shared,
         "collective_enabled": settings.COLLECTIVE_MEMORY_ENABLED,
-        "facts": [(fact, shared.agents(fact)) for fact in shared.active],
+        "facts": [(fact, [names.get(who.pk, who.name) for who in shared.agents(fact)]) for fact in shared.active],
         "promotable": person.organization.promotable_labels,
     }
 

@@ -13,6 +13,7 @@ from django.views.decorators.http import require_POST, require_safe
 from companions.accounts.guards import PersonRequest, signed_in
 from companions.accounts.models import Person
 from companions.accounts.validation import check_time
+from companions.conversations.cast import distinct_names
 from companions.errors import Invalid
 from companions.memories.models import Memory
 from companions.paging import paginate
@@ -34,9 +35,15 @@ def _back(request: PersonRequest) -> str:
 @signed_in
 def sources(request: PersonRequest, uid: UUID) -> HttpResponse:
     memory = find_memory(request.user, str(uid))
-    heard = memory.observations.select_related("companion", "message")
+    heard = memory.observations.select_related("message")
     page = paginate(heard, ["-said_at", "-id"], cursor=request.GET.get("cursor"), limit=SOURCES)
-    return render_panel(request, "pages/memory/sources.html", {"memory": memory, "page": page}, back=_back(request))
+    names = distinct_names(request.user)
+    context = {
+        "memory": memory,
+        "page": page,
+        "sources": [(one, names.get(one.companion_id or 0)) for one in page.items],
+    }
+    return render_panel(request, "pages/memory/sources.html", context, back=_back(request))
 
 
 @allow_get_or_post

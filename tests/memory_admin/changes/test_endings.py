@@ -64,3 +64,12 @@ def test_a_first_message_never_opens_on_a_loss(me):
     me.say("lena", "I have a dog called Bramble", day(0))
     me.say("lena", "Bramble died yesterday", day(1))
     assert "Bramble" not in me.call("POST", "/openers", {"companion": "marcus", "now": day(2).isoformat()})["text"]
+
+
+@pytest.mark.parametrize("text", ["Bramble died today", "I passed my driving test today"])
+def test_what_is_told_as_having_happened_is_no_plan(me, text):
+    me.say("lena", "I have a dog called Bramble", day(-1))
+    me.say("lena", text, day(0))
+    for now in (day(0, 5).isoformat(), day(2).isoformat()):
+        assert "happened: Mon 2026-03-02" in me.told("marcus", now=now)
+        assert me.call("GET", "/follow-ups", companion="marcus", now=now)["items"] == []

@@ -5,7 +5,7 @@ import pytest
 from collective.models import PersonRollup, TraceEntry
 from companions.conversations.models import Companion
 from tests.people import day, settle
-from tests.screens import signed_in_as
+from tests.screens import link_in, signed_in_as, text_of
 
 
 def test_a_private_memory_leaves_the_collective_layer_at_once_and_can_return(me):
@@ -135,3 +135,34 @@ def test_role_play_that_was_misread_can_be_called_real(me):
     me.call("PUT", "/conversations/c/fiction", {"fiction": False})
     settle()
     assert me.texts() == ["I live in Graz"]
+
+
+def test_a_topic_or_a_summary_from_a_story_is_labelled_as_one(me):
+    me.say("lena", "The greenhouse pump leaks badly.", day(0), "real")
+    me.say("lena", "Smugglers burned the harbour tower.", day(1), "tale")
+    me.say("lena", "The smugglers' harbour tower fell into the sea.", day(1, 1), "tale")
+    me.call("PUT", "/conversations/tale/fiction", {"fiction": True})
+    told = me.told("lena", "", "tale")
+    assert "] The greenhouse" in told
+    assert "(in a story) Smugglers burned" in told and "(in a story) User: The smugglers'" in told
+
+
+def test_a_story_that_is_taken_back_puts_no_forgotten_memory_beside_its_successor(me):
+    me.say("lena", "I live in Graz", day(0))
+    me.say("lena", "forget what I said about Graz", day(1), "tale")
+    me.say("lena", "I live in Turin", day(2))
+    me.call("PUT", "/conversations/tale/fiction", {"fiction": True})
+    assert (me.texts(), me.memory("Graz")["reason"]) == (["I live in Turin"], "contradicted")
+
+
+@pytest.mark.parametrize(("slug", "theirs"), [("mine", "Lena (mine)"), ("nova", "Lena (personal companion)")])
+def test_the_memory_page_tells_two_companions_with_one_name_apart(me, slug, theirs):
+    me.call("PUT", f"/companions/{slug}", {"name": "Lena"})
+    Companion.objects.create(organization=me.person.organization, slug="nova", name="Lena")
+    me.say("lena", "I live in Graz", day(0))
+    me.say(slug, "I live in Graz", day(1))
+    client = signed_in_as(me.person)
+    page = client.get("/settings/memory/")
+    assert f"Lena (lena), {theirs}" in text_of(page) and f">{theirs}</option>" in page.text
+    for shown in (page, client.get(link_in(page, "Source"))):
+        assert "Lena (lena) heard it" in text_of(shown) and f"{theirs} heard it" in text_of(shown)

@@ -62,5 +62,5 @@ def test_the_number_of_queries_does_not_grow_with_the_history(me, django_assert_
     for number in range(12):
         me.say("lena", f"The quote for roof number {number} came in. I love hobby{number}.", day(number), f"c{number}")
     me.told("lena", "What about the roof?", "c1")
-    with django_assert_max_num_queries(7):
+    with django_assert_max_num_queries(8):
         assert "roof" in me.told("lena", "What about the roof?", "c1")

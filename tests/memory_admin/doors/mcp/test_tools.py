@@ -63,7 +63,7 @@ def test_an_agent_logs_recalls_searches_and_forgets(agent):
     assert desk("log_message", text="I love jazz.", role="assistant")["memories"] == []
     assert "Tromsø" in desk("get_context", text="Where is home?", conversation="another")["context"]
     found = desk("search_log", query="Tromsø in the last 2 hours")
-    assert found["window"] and "I live in Tromsø." in [line["text"] for line in found["lines"]]
+    assert found["window"] and ("I live in Tromsø.", False) in [(one["text"], one["fiction"]) for one in found["lines"]]
     assert desk("list_memories")["memories"] == [memory]
 
     assert desk("forget_memory", id=memory["id"]) == {"forgotten": True}
