@@ -25,22 +25,29 @@ def is_memory(fields: dict[str, Any]) -> bool:
 
 def read(source: Source, options: Options, clock: Clock) -> Iterator[Item]:
     accounts: list[str] | None = None
+    members = _accounts(source.users, "uuid") if source.users else []
     for record in records(source):
         if not isinstance(record, Record):
             yield record
         elif is_memory(record.fields):
-            # A team's export has every member's.
-            accounts = _accounts(source) if accounts is None else accounts
-            if len(accounts) > 1 and options.file_user not in accounts:
-                raise which_user(accounts)
-            if len(accounts) > 1 and record.fields.get("account_uuid") != options.file_user:
+            accounts = _accounts(source, "account_uuid") if accounts is None else accounts
+            if _is_anothers(record.fields.get("account_uuid"), max(members, accounts, key=len), options):
                 yield Skipped("other_person")
             else:
                 yield from _memories(record, _names(source, record, options), clock)
-        elif "chat_messages" in record.fields:
-            yield from _conversation(record, clock)
-        else:
+        elif "chat_messages" not in record.fields:
             yield Skipped("malformed")
+        elif _is_anothers(object_of(record.fields.get("account")).get("uuid"), members, options):
+            yield Skipped("other_person")
+        else:
+            yield from _conversation(record, clock)
+
+
+def _is_anothers(owner: object, accounts: list[str], options: Options) -> bool:
+    """A team's export has every member's conversations and memories."""
+    if len(accounts) > 1 and options.file_user not in accounts:
+        raise which_user(accounts)
+    return len(accounts) > 1 and owner != options.file_user
 
 
 def _conversation(record: Record, clock: Clock) -> Iterator[Item]:
@@ -81,8 +88,8 @@ def _link(message: dict[str, Any], clock: Clock, line: int) -> tuple[str, str | 
     return text_of(message.get("uuid")), parent, clock.read(message.get("created_at"), line)
 
 
-def _accounts(source: Source) -> list[str]:
-    found = (text_of(one.fields.get("account_uuid")) for one in records(source) if isinstance(one, Record))
+def _accounts(source: Source, key: str) -> list[str]:
+    found = (text_of(one.fields.get(key)) for one in records(source) if isinstance(one, Record))
     return list(dict.fromkeys(islice(filter(None, found), 10_000)))
 
 

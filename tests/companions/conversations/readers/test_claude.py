@@ -1,4 +1,7 @@
-from tests.export_samples import as_json, read
+import pytest
+
+from companions.conversations.readers.problems import Question
+from tests.export_samples import as_json, read, zipped
 
 ROOT = "00000000-0000-4000-8000-000000000000"
 
@@ -24,6 +27,14 @@ def test_of_retries_the_newest_or_the_named_one_is_read():
     retried.append(message("b", "assistant", "B", "q", 2))
     assert read(export(*retried)).texts == ["Q", "B"]
     assert read(export(*retried, current_leaf_message_uuid="a")).texts == ["Q", "A"]
+
+
+def test_of_a_teams_conversations_only_the_chosen_members_are_read():
+    chats = [{"account": {"uuid": key}, "chat_messages": [message("q", "human", f"I am {key}.")]} for key in "AB"]
+    team = zipped({"conversations.json": as_json(chats), "users.json": as_json([{"uuid": "A"}, {"uuid": "B"}])})
+    with pytest.raises(Question, match="A, B"):
+        read(team)
+    assert read(team, file_user="B").texts == ["I am B."]
 
 
 def test_a_missing_parent_loses_nothing():
