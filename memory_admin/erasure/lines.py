@@ -54,6 +54,9 @@ def delete_conversation(person: Person, conversation: Conversation) -> None:
 def withhold(person: Person, line_ids: Collection[int]) -> None:
     """The lines stay in their owner's log, and go nowhere else."""
     change_lines(person, line_ids, withheld=True, to_learn=False)
+    if line_ids:
+        # A tool call repeats a line's words in a form that cannot be recognised.
+        person.stored_responses.filter(Among("calls_for", line_ids)).delete()
 
 
 def change_lines(person: Person, line_ids: Collection[int], **marks: bool) -> None:

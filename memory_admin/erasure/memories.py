@@ -111,6 +111,8 @@ def delete_all_memories(person: Person) -> int:
         first_unread = dict(queued.values_list("session_id").annotate(Min("number")))
         beside = person.messages.filter(Among("session_id", first_unread)).values_list("pk", "session_id", "number")
         withhold(person, [pk for pk, session, number in beside if number >= first_unread[session]])
+        # Lines that an edit took out of the log would be learnt again if their branch came back. They count as deleted.
+        person.proxy_turns.filter(discarded=True, by_person=True).update(discarded=False)
         forget_all_declared(person)
         return deletion.carry_out()
 

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from django.apps import apps
 from django.conf import settings
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
@@ -21,6 +22,7 @@ from memory_admin.transfer import importing
 
 # Longer than any reply that was being written when the memory was deleted.
 TOMBSTONE_LIFE = timedelta(minutes=30)
+RESPONSE_LIFE = timedelta(days=30)
 
 
 def sweep() -> None:
@@ -82,3 +84,4 @@ def nightly() -> None:
         request_for_all(PersonRollup.objects.filter(deep_due=True).values_list("person_id", flat=True), deep=True)
     Link.objects.filter(expires_at__lt=now).delete()
     BrowserSession.objects.filter(expire_date__lt=now).delete()
+    apps.get_model("proxy", "StoredResponse").objects.filter(at__lt=now - RESPONSE_LIFE).delete()

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from django.utils import timezone
 
-from companions.conversations.models import Companion, Message
+from companions.conversations.models import Message
 from companions.language.fingerprints import is_set_apart
 from memory_admin.actions.turns.history import History, is_doubtful, is_gone, is_off_record, turns_of
 from memory_admin.actions.turns.joined import note_digest, paragraphs_of
@@ -29,8 +29,8 @@ def apply_earlier_edits(tree: Tree, history: History) -> bool:
         old = history.matched.get(position)
         is_settled = old is not None and is_doubtful(old) and not new.doubt
         old = old if is_settled else _turn_in_its_place(tree, history, position)
-        if old and (is_settled or old.pk not in in_history):
-            changed |= _replace(tree, old, new)
+        if old and (is_settled or old.pk not in in_history) and (its_own := tree.for_companion_of(old)):
+            changed |= _replace(its_own, old, new)
     return changed
 
 
@@ -57,8 +57,6 @@ def _turn_in_its_place(tree: Tree, history: History, position: int) -> Turn | No
 
 
 def _replace(tree: Tree, old: Turn, new: Spoken) -> bool:
-    if not tree.may_change(old):
-        return False
     text = Message.objects.filter(pk=old.line_id or 0).values_list("text", flat=True).first() or ""
     start = new.text.find(text) if text and not is_doubtful(old) else -1
     if start > 0 and is_set_apart(new.text, (start, start + len(text))):
@@ -105,9 +103,8 @@ def take_back(tree: Tree, history: History, position: int) -> Turn:
             parent = opening
     _make_room(tree, branch, parent)
     for turn in branch:
-        n = positions.get(turn.pk)
-        companion = Companion.objects.filter(pk=turn.companion_id or 0, retired=False).first()
-        if n is None or n in history.gone or companion is None or not tree.may_change(turn):
+        n, its_own = positions.get(turn.pk), tree.for_companion_of(turn)
+        if n is None or n in history.gone or its_own is None:
             continue
         answers = parent if turn is first and not turn.by_person else None
         line = line_for(
@@ -116,7 +113,7 @@ def take_back(tree: Tree, history: History, position: int) -> Turn:
             off_record=turn.was_off_record or bool(answers and is_off_record(answers)),
             withheld=bool(answers and is_gone(answers)),
         )
-        replace(tree, companion=companion).log([replace(line, at=turn.at)], [turn])
+        its_own.log([replace(line, at=turn.at)], [turn])
     return branch[-1]
 
 

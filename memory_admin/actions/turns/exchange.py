@@ -125,7 +125,7 @@ def begin_exchange(caller: Caller, request: ChatRequest) -> Exchange:
     messages, dropped = screen.messages(messages, gone)
     carried = _not_in_the_log(messages, chat)
     if after:
-        messages, dropped = _with_stored_history(person, after, messages, dropped)
+        messages, dropped = _with_stored_history(tree, after, messages, dropped)
     context = _context(tree, placed, regenerating=placed.resent and not answered)
     system = filter(None, [screen.value(request.instructions), *_instructions(tree, messages), context])
     messages = with_system(without_turns(messages, dropped), "\n\n".join(system))
@@ -187,10 +187,10 @@ def _not_in_the_log(messages: Sequence[ChatMessage], chat: Chat) -> list[ChatMes
 
 
 def _with_stored_history(
-    person: Person, last: Turn, messages: Sequence[ChatMessage], dropped: set[int]
+    tree: Tree, last: Turn, messages: Sequence[ChatMessage], dropped: set[int]
 ) -> tuple[list[ChatMessage], set[int]]:
     """It goes after the opening system messages."""
-    earlier, gone = history_until(person, last)
+    earlier, gone = history_until(tree, last)
     start = next((n for n, message in enumerate(messages) if message["role"] not in INSTRUCTING), len(messages))
     places = {start + place for place in gone} | {place + len(earlier) for place in dropped}
     return [*messages[:start], *earlier, *messages[start:]], places

@@ -64,6 +64,6 @@ class StoredResponse(models.Model):
     # What the log does not hold: the client's system messages, and the tool calls of an exchange that is under way.
     # As JSON text, since PostgreSQL's JSON cannot hold every string.
     messages = models.TextField()
-    # The person's line that those calls serve. They are deleted with it.
+    # The person's line that those calls serve. They go when it is deleted or withheld.
     calls_for = models.ForeignKey(Message, models.CASCADE, null=True, related_name="+")
     at = models.DateTimeField(default=timezone.now)

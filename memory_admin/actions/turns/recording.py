@@ -67,6 +67,9 @@ class Recorder:
         kept = self._without_removed_words(said, rivals)
         digests = {digest_of(tree.person, one) for one in (said, kept) if one}
         same = [turn for turn in since if turn.digest in digests and (turn in rivals or not turn.discarded)]
+        if tree.request.follows:
+            # The history is read from the turn's parents, so the same words in another fork are another turn.
+            same = [turn for turn in same if turn.parent_id == anchor.pk]
         if same:
             return self._resent(min(reversed(same), key=lambda turn: turn.discarded), said, kept)
         if kept is None:

@@ -2,21 +2,19 @@
 
 import json
 from collections.abc import Sequence
-from datetime import timedelta
 from typing import Any
 
-from django.db.models import F
+from django.db.models import F, Q
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from companions.accounts.models import Person
 from companions.errors import Invalid, NotFound
 from memory_admin.actions.turns.history import is_gone, turns_of
 from memory_admin.actions.turns.messages import INSTRUCTING, ChatMessage
 from memory_admin.actions.turns.models import StoredResponse, Turn
 from memory_admin.actions.turns.tree import Tree
+from memory_admin.work.upkeep import RESPONSE_LIFE
 
-KEPT_FOR = timedelta(days=30)
 MOST_TURNS = 1000
 
 
@@ -30,7 +28,7 @@ class UnknownResponse(NotFound):
 def find_response(tree: Tree) -> StoredResponse:
     """With its `turn` read as `turns_of` reads it."""
     person = tree.person
-    stored = person.stored_responses.filter(uid=tree.request.follows, at__gte=timezone.now() - KEPT_FOR).first()
+    stored = person.stored_responses.filter(uid=tree.request.follows, at__gte=timezone.now() - RESPONSE_LIFE).first()
     if stored is None or (tree.bound and stored.companion_id != tree.companion.pk):
         raise UnknownResponse
     if stored.companion_id != tree.companion.pk:
@@ -42,9 +40,9 @@ def find_response(tree: Tree) -> StoredResponse:
     return stored
 
 
-def history_until(person: Person, last: Turn) -> tuple[list[ChatMessage], set[int]]:
+def history_until(tree: Tree, last: Turn) -> tuple[list[ChatMessage], set[int]]:
     """The chat up to that turn, and the places in it that may not be sent."""
-    in_chat = turns_of(person).filter(chat=last.chat, at__lte=last.at).annotate(text=F("line__text"))
+    in_chat = turns_of(tree.person).filter(chat=last.chat, at__lte=last.at).annotate(text=F("line__text"))
     turns = {turn.pk: turn for turn in in_chat.order_by("-at")[: 2 * MOST_TURNS]}
     chain: list[Any] = []
     turn = turns.get(last.pk)
@@ -52,7 +50,10 @@ def history_until(person: Person, last: Turn) -> tuple[list[ChatMessage], set[in
         chain.append(turn)
         turn = turns.get(turn.parent_id or 0)
     chain.reverse()
-    gone = {place for place, turn in enumerate(chain) if is_gone(turn) or turn.discarded}
+    # A chat may have begun with another companion. Of its turns, this one has had only those that it answered.
+    own = {turn.pk for turn in chain if turn.companion_id == tree.companion.pk}
+    heard = {last.pk, *own, *(turn.parent_id for turn in chain if turn.pk in own and not turn.by_person)}
+    gone = {place for place, turn in enumerate(chain) if is_gone(turn) or turn.discarded or turn.pk not in heard}
     messages = [
         {"role": "user" if turn.by_person else "assistant", "content": "" if place in gone else turn.text}
         for place, turn in enumerate(chain)
@@ -64,9 +65,8 @@ def store_response(
     tree: Tree, asked: Turn | None, reply: Turn | None, carried: Sequence[ChatMessage], calling: ChatMessage | None
 ) -> None:
     """`carried` is what the request had besides the log's lines, and `calling` the reply if it calls tools."""
-    responses = tree.person.stored_responses
-    responses.filter(at__lt=timezone.now() - KEPT_FOR).delete()
-    line = turns_of(tree.person).filter(pk=asked.pk).values_list("line", flat=True).first() if asked else None
+    responses, sendable = tree.person.stored_responses, turns_of(tree.person).filter(Q(sendable=True))
+    line = sendable.filter(pk=asked.pk).values_list("line", flat=True).first() if asked else None
     if calling and asked and line is None:
         return
     if line and not calling:

@@ -53,6 +53,11 @@ class Tree:
     def may_change(self, turn: Turn) -> bool:
         return not self.bound or turn.companion_id == self.companion.pk
 
+    def for_companion_of(self, turn: Turn) -> "Tree | None":
+        """To write in that turn's place, which may be in another companion's conversation. None if it may not."""
+        companion = Companion.objects.filter(pk=turn.companion_id or 0, retired=False).first()
+        return replace(self, companion=companion) if companion and self.may_change(turn) else None
+
     def may_be_quoting(self) -> bool:
         """In a named chat that has lost no line, deleted words are said again, even in a text that is pasted."""
         return not self.named_chat or any(map(is_gone, turns_of(self.person).filter(chat=self.named_chat)))

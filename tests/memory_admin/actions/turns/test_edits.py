@@ -2,6 +2,8 @@
 
 import pytest
 
+from memory_admin import erasure
+
 LISBON, PORTO, CHESS = "I live in Lisbon.", "I live in Porto.", "I love chess."
 
 
@@ -132,3 +134,22 @@ def test_reasoning_is_no_part_of_a_reply_whether_or_not_it_is_sent_back(app):
     app.delete("kestrel")
     app.send(history[0], ">A kestrel.", *history[2:], "Go on")
     assert "kestrel" not in app.sent
+
+
+@pytest.mark.parametrize("listener", ["doc", "desk"])
+def test_an_edit_further_back_stays_with_the_companion_that_it_was_said_to(chat, me, listener):
+    history = chat.send(*chat.send("Hello", to=listener), LISBON, to=listener)
+    history[2] = PORTO
+    chat.send(*history, "Bye")
+    chat.memories()
+    assert PORTO in chat.log(conversation__cast__slug=listener) and "Porto" not in me.told("lena")
+
+
+def test_a_branch_that_was_away_when_all_memories_were_deleted_brings_none_back(chat, me):
+    start = chat.send("Hello")
+    first = chat.send(*start, LISBON, reply=">Lisbon has fine trams.")
+    chat.send(*start, CHESS)
+    chat.memories()
+    erasure.delete_all_memories(me.person)
+    chat.send(*first, "I love jazz.")
+    assert "Lisbon" not in chat.sent and chat.memories() == ["I love jazz"]
