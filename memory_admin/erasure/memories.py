@@ -17,7 +17,7 @@ from companions.associations.declarations import forget_all_declared, forget_dec
 from companions.batches import Among, delete_rows, insert_rows
 from companions.conversations.models import Message
 from companions.language.encoder import peek_encoder
-from companions.language.facts import describe, telltales
+from companions.language.facts import Fact, describe, telltales
 from companions.language.terms import stems
 from companions.memories.echoes import Telltales, lines_holding
 from companions.memories.models import Memory, Observation
@@ -45,6 +45,7 @@ class MemoryDeletion:
         self._encoder = encoder = peek_encoder(settings.ENCODER)
         self._kept = frozenset(stems(corrected_to))
         self._still_true = set(telltales(describe([corrected_to], None)[0])) if corrected_to else set()
+        self._wordings: dict[str, Fact] = {}
         doomed = list(self._memories.all())
         as_read = [memory for memory in doomed if not narrowly or memory.category == Category.SENSITIVE]
         translated = translated_telltales(
@@ -54,7 +55,7 @@ class MemoryDeletion:
         self._sought = set().union(*self._giveaways(doomed, _observations_of(doomed)).values())
         self._read_to = person.last_number
         read = person.messages.filter(withheld=False, number__lte=self._read_to)
-        self._found = set(lines_holding(read, self._sought))
+        self._echoing_lines = set(lines_holding(read, self._sought))
 
     def carry_out(self) -> int:
         """Inside an erasure. The number of queries does not depend on the number of memories."""
@@ -77,7 +78,11 @@ class MemoryDeletion:
         return len(doomed)
 
     def _giveaways(self, doomed: Sequence[Memory], heard: Sequence[Observation]) -> dict[int, set[frozenset[str]]]:
-        giveaways = _telltales_of(doomed, heard, narrowly=self._narrowly)
+        others = {(one.memory_id, one.text) for one in heard} - {(memory.pk, memory.text) for memory in doomed}
+        # Each wording is read once, so under the lock only those that were heard since are left.
+        unread = sorted({text for _, text in others} - self._wordings.keys())
+        self._wordings.update(zip(unread, describe(unread, None), strict=True))
+        giveaways = _telltales_of(doomed, [(pk, self._wordings[text]) for pk, text in others], narrowly=self._narrowly)
         for pk, found in giveaways.items():
             found |= self._in_other_words.get(pk, set())
             found -= {together for together in found if together <= self._kept} | self._still_true
@@ -88,7 +93,7 @@ class MemoryDeletion:
         lines = self._person.messages.filter(withheld=False)
         if telling != self._sought:
             return set(lines_holding(lines, telling))
-        return self._found.union(lines_holding(lines.filter(number__gt=self._read_to), telling))
+        return self._echoing_lines.union(lines_holding(lines.filter(number__gt=self._read_to), telling))
 
 
 def delete_memories(person: Person, memories: QuerySet[Memory]) -> int:
@@ -149,13 +154,10 @@ def _observations_of(memories: Sequence[Memory]) -> list[Observation]:
 
 
 def _telltales_of(
-    memories: Sequence[Memory], observations: Sequence[Observation], *, narrowly: bool
+    memories: Sequence[Memory], other_wordings: Sequence[tuple[int, Fact]], *, narrowly: bool
 ) -> dict[int, set[frozenset[str]]]:
     """For each memory, the telltale words of every way in which it was put."""
-    own_words = {(memory.pk, memory.text) for memory in memories}
-    others = sorted({(observation.memory_id, observation.text) for observation in observations} - own_words)
-    facts = [(memory.pk, fact_of(memory)) for memory in memories]
-    facts += zip((pk for pk, _ in others), describe([text for _, text in others], None), strict=True)
+    facts = [*((memory.pk, fact_of(memory)) for memory in memories), *other_wordings]
     whole = {memory.pk for memory in memories if narrowly and memory.category != Category.SENSITIVE}
     found: dict[int, set[frozenset[str]]] = {memory.pk: set() for memory in memories}
     for pk, fact in facts:

@@ -9,6 +9,7 @@ from typing import Any
 from companions.accounts.locking import locked
 from companions.accounts.models import Person
 from companions.accounts.validation import check_metadata
+from companions.batches import Among
 from companions.errors import Invalid
 from companions.memories.joining import record_observations
 from companions.memories.models import Memory
@@ -132,18 +133,18 @@ def delete_scope(caller: Caller, ids: Ids) -> tuple[int, int]:
     if person is None:
         return 0, 0
     if not agent_id and not ids.run_id:
-        with locked(person):
-            seen = person.memories.filter(note="").count()
-            erasure.delete_all_memories(person)
+        seen = person.memories.filter(note="").count()
+        erasure.delete_all_memories(person)
         return seen, 0
     companion = names.known_companion(caller, person, agent_id) if agent_id else None
     if agent_id and companion is None:
         return 0, 0
-    with locked(person):
-        inside, outside = set[int](), set[int]()
-        sources = person.observations.select_related("companion", "message__conversation").defer("message__text")
-        for source in sources.filter(memory__note="").iterator(chunk_size=2000):
-            within = companion in (None, source.companion) and ids.run_id in (None, names.run_id_of(source))
-            (inside if within else outside).add(source.memory_id)
-        deleted = erasure.delete_memories(person, person.memories.filter(pk__in=inside - outside))
+    inside, outside = set[int](), set[int]()
+    sources = person.observations.select_related("companion", "message__conversation").defer("message__text")
+    for source in sources.filter(memory__note="").iterator(chunk_size=2000):
+        within = companion in (None, source.companion) and ids.run_id in (None, names.run_id_of(source))
+        (inside if within else outside).add(source.memory_id)
+    # The query runs again under the lock, which spares what another companion has heard by then.
+    unshared = erasure.only_heard_by(companion) if companion else person.memories.all()
+    deleted = erasure.delete_memories(person, unshared.filter(Among("pk", inside - outside)))
     return deleted, 0 if caller.bound else len(inside & outside)

@@ -11,6 +11,7 @@ from companions.conversations.cast import find_cast
 from companions.conversations.log import Line
 from companions.memories.models import Tombstone
 from memory_admin.actions.messages import receive
+from memory_admin.erasure import memories as deleting
 from memory_admin.erasure.memories import MemoryDeletion
 from memory_admin.erasure.residue import erasing
 from memory_admin.queue.models import Job
@@ -19,6 +20,7 @@ from tests.memory_admin.erasure.scanning import columns_holding
 from tests.people import day, settle
 
 pytestmark = pytest.mark.django_db(transaction=True)
+MEM0_ALL = "/mem0/v1/memories/?user_id=u-owner"
 
 
 @pytest.fixture
@@ -163,3 +165,34 @@ def test_the_log_is_read_before_the_lock_and_what_comes_meanwhile_is_not_missed(
     with erasing(person):
         deletion.carry_out()
     assert [line.text for line in person.messages.filter(withheld=False)] == ["Good night."]
+
+
+@pytest.mark.parametrize("address", ["/api/v1/users/u-owner/memories", MEM0_ALL, f"{MEM0_ALL}&agent_id=lena"])
+def test_a_deletion_runs_no_model_while_it_holds_the_lock(me, monkeypatch, address):
+    me.say("lena", "I love jazz.")
+    me.person.observations.update(text="Jazz is my favourite music")
+    under_the_lock = []
+
+    def watched(model):
+        def run(*arguments, **options):
+            under_the_lock.append(bool(arguments[0]) and connection.in_atomic_block)
+            return model(*arguments, **options)
+
+        return run
+
+    for name in ("describe", "translated_telltales"):
+        monkeypatch.setattr(deleting, name, watched(getattr(deleting, name)))
+    assert me.client.delete(address).status_code < 300 and me.texts() == []
+    assert under_the_lock and not any(under_the_lock)
+
+
+def test_deleting_one_agents_memories_spares_what_another_hears_meanwhile(me, monkeypatch):
+    me.say("lena", "I love jazz.")
+
+    def interrupted(person, facts, encoder, **options):
+        me.say("marcus", "I love jazz.", day(1))
+        return [set() for _ in facts]
+
+    monkeypatch.setattr(deleting, "translated_telltales", interrupted)
+    assert me.client.delete(f"{MEM0_ALL}&agent_id=lena").status_code == 200
+    assert me.texts() == ["I love jazz"]
