@@ -145,7 +145,7 @@ def _recall(audience: Audience, query: str, now: datetime, vector: np.ndarray | 
     items = []
     for hit in sorted(results.hits, key=lambda hit: hit.rank):
         line = hit.message
-        excerpt = best_excerpt(without_context(line.text), results.words)
+        excerpt = best_excerpt(line.text, results.words)
         if hit.relevant:
             who = (
                 "Document: " if line.kind == Message.Kind.DOCUMENT else _speaker(audience, line.role, line.companion_id)

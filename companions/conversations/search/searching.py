@@ -109,6 +109,9 @@ def search(
         Hit(messages[one.key], position, one.in_window or span is None, one.score, one.relevant)
         for position, one in enumerate(chosen, 1)
     ]
+    for hit in hits if scope else ():
+        # A context that the client sent back may hold what the companion is no longer told.
+        hit.message.text = without_context(hit.message.text)
     hits.sort(key=lambda hit: (hit.message.at, hit.message.number))
     return Results(asked.window, asked.phrase, asked.words, hits, reranked=reranker is not None, total=total)
 

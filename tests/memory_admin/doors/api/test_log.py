@@ -176,3 +176,11 @@ def test_a_query_of_common_words_alone_finds_the_phrase_within_the_callers_view(
     me.talk("lena", "c", ("user", line), ("user", "Who is the plumber? The whole flat is wet"))
     assert [hit["text"] for hit in me.search(query, limit=1)] == [line]
     assert not me.with_personal_key("desk").search(query)
+
+
+def test_a_bound_keys_search_leaves_out_a_context_that_was_sent_back(me):
+    me.say("lena", "I live in Lisbon.")
+    me.say("lena", f"{me.told('lena')}\nAny tips for a rainy weekend?", day(1))
+    me.say("lena", "I live in Porto.", day(2))
+    [own], [told] = (one.search("rainy weekend", limit=1) for one in (me, me.with_personal_key("lena")))
+    assert "Lisbon" in own["text"] and told["text"].strip() == "Any tips for a rainy weekend?"
