@@ -48,8 +48,12 @@ def distinct_names(person: Person) -> dict[int, str]:
 
 
 def open_companions(person: Person) -> list[Companion]:
-    """Those they can talk to, one for each slug: companions, then agents, then psychologists, each by name."""
-    in_use = (one for one in by_slug(companions_of(person)).values() if not one.retired)
+    return open_among(companions_of(person))
+
+
+def open_among(companions: Iterable[Companion]) -> list[Companion]:
+    """Those that can be talked to, one for each slug: companions, then agents, then psychologists, each by name."""
+    in_use = (one for one in by_slug(companions).values() if not one.retired)
     return sorted(in_use, key=lambda one: (Companion.Kind.values.index(one.kind), one.name.casefold()))
 
 

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from companions.accounts.keys import find_key
 from companions.accounts.models import ApiKey, Person
 from companions.accounts.people import find_person
 from companions.accounts.throttling import Buckets
-from companions.conversations.cast import find_cast, find_companion
+from companions.conversations.cast import companions_of, find_cast, find_companion, organization_companions
 from companions.conversations.models import Companion
 from companions.errors import Forbidden, NotFound, TooMany
 from memory_admin.context import Audience, audience_for
@@ -60,6 +61,11 @@ class Caller:
         if self.bound:
             raise Forbidden(_("This key is bound to one companion, and gets only that companion's view."))
         return person
+
+    def companions(self, person: Person | None = None) -> QuerySet[Companion]:
+        """Those of the organization, and of the person if one is given, that this key is shown."""
+        known = companions_of(person) if person else organization_companions(self.key.organization_id)
+        return known.filter(slug=self.bound) if self.bound else known
 
     def companion(self, person: Person, slug: str) -> Companion:
         self._check_bound([slug])

@@ -1,4 +1,4 @@
-"""Associations as their owner sees them, which is whole, or as the companion may be told them."""
+"""Associations as their owner sees them, which is whole, or, given its view, as the companion may be told them."""
 
 from dataclasses import dataclass
 
@@ -16,7 +16,7 @@ from companions.conversations.models import Companion
 from companions.errors import Invalid
 from companions.memories.notebook import notebook_of
 from memory_admin.actions.access import Caller
-from memory_admin.context import audience_for
+from memory_admin.context import Audience
 
 
 @dataclass(frozen=True)
@@ -26,25 +26,25 @@ class _Access:
 
 
 def read_associations(
-    person: Person, companion: Companion, term: str, *, other: str | None, limit: int, as_companion: bool
+    person: Person, companion: Companion, term: str, *, other: str | None, limit: int, view: Audience | None = None
 ) -> Answer:
     if not 1 <= limit <= MAX_RANKED:
         raise Invalid("limit", _("Give a number from 1 to %(most)d.") % {"most": MAX_RANKED})
     check_text("term", term, limit=MAX_QUERY, required=False)
     check_text("other", other or "", limit=MAX_QUERY, required=False)
-    access = _access(person, companion, as_companion)
+    access = _access(view)
     if not access.granted:
         return Answer(confidence=None if other is None else 0.0)
     return look_up(person, companion, term, other=other, limit=limit, without=access.hidden_stems)
 
 
-def read_overview(person: Person, companion: Companion, *, as_companion: bool) -> Overview:
-    access = _access(person, companion, as_companion)
+def read_overview(person: Person, companion: Companion, *, view: Audience | None = None) -> Overview:
+    access = _access(view)
     return overview(person, companion, without=access.hidden_stems) if access.granted else Overview()
 
 
-def read_declarations(person: Person, companion: Companion, *, as_companion: bool) -> QuerySet[Declaration]:
-    access, rows = _access(person, companion, as_companion), declarations.declarations_of(person, companion.pk)
+def read_declarations(person: Person, companion: Companion, *, view: Audience | None = None) -> QuerySet[Declaration]:
+    access, rows = _access(view), declarations.declarations_of(person, companion.pk)
     if not access.granted:
         return rows.none()
     return rows.exclude(stem__in=access.hidden_stems).exclude(other_stem__in=access.hidden_stems)
@@ -57,7 +57,5 @@ def retract_declaration(caller: Caller, user_id: str, declaration_id: int) -> No
     declarations.retract(person, declaration_id, only_from=only_from)
 
 
-def _access(person: Person, companion: Companion, as_companion: bool) -> _Access:
-    if not as_companion:
-        return _Access()
-    return _Access(audience_for(person, companion).associations, notebook_of(person).replaced_stems)
+def _access(view: Audience | None) -> _Access:
+    return _Access(view.associations, notebook_of(view.person).replaced_stems) if view else _Access()

@@ -1,5 +1,6 @@
-"""Adding and changing companions, and the switch for the built-in psychologists."""
+"""Listing, adding and changing companions, and the switch for the built-in psychologists."""
 
+from contextlib import suppress
 from typing import Any
 
 from django.db import transaction
@@ -14,11 +15,23 @@ from companions.accounts.validation import check_slug
 from companions.conversations import cast
 from companions.conversations.models import Companion
 from companions.conversations.psychologists import built_in_psychologists, offers_psychologists
-from companions.errors import Forbidden, Invalid
+from companions.errors import Forbidden, Invalid, NotFound
 from companions.memories.models import Memory
+from memory_admin.actions.access import Caller
 from memory_admin.queue.jobs import request_for_all
 
 CHANGEABLE = ("name", "persona", "confidential", "fiction")
+
+
+def companions_for(caller: Caller, user_id: str = "") -> list[Companion]:
+    """Those that a client can name as its model or its agent."""
+    person = caller.key.person
+    if person is None and user_id:
+        with suppress(NotFound):
+            person = caller.person(user_id)
+    if person is None:
+        return list(caller.companions().filter(retired=False).order_by("slug"))
+    return cast.open_among(caller.companions(person))
 
 
 @transaction.atomic

@@ -61,9 +61,9 @@ def _choices(person: Person) -> list[Companion]:
 
 
 def _view_of(person: Person, companion: Companion, term: str, other: str) -> dict[str, Any]:
-    whole = read_overview(person, companion, as_companion=False)
+    whole = read_overview(person, companion)
     asked = term or next(iter(whole.subjects), "")
-    answer = read_associations(person, companion, asked, other=other or None, limit=MAX_RANKED, as_companion=False)
+    answer = read_associations(person, companion, asked, other=other or None, limit=MAX_RANKED)
     observed = [link for link in answer.links if not link.inferred]
     shown = observed[:OBSERVED_SHOWN] + [link for link in answer.links if link.inferred][:INFERRED_SHOWN]
     return {
@@ -78,7 +78,7 @@ def _view_of(person: Person, companion: Companion, term: str, other: str) -> dic
         "spokes": drawing.spokes(shown),
         "view_box": drawing.view_box(len(shown)),
         "centre": drawing.label(answer.term or ""),
-        "declarations": read_declarations(person, companion, as_companion=False),
+        "declarations": read_declarations(person, companion),
     }
 
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from companions.accounts.models import Person
-from companions.conversations.cast import open_companions, organization_companions
 from companions.errors import Forbidden, NotFound
 from memory_admin.actions.access import Caller
+from memory_admin.actions.companions import companions_for
 from memory_admin.actions.people import delete_person
 from memory_admin.actions.runs import names
 
@@ -23,9 +23,7 @@ class Reach:
 def reach_of(caller: Caller) -> Reach:
     key = caller.key
     people = Person.objects.filter(**{"pk": key.person_id} if key.person else {"organization": key.organization_id})
-    companions = open_companions(key.person) if key.person else organization_companions(key.organization_id)
-    in_reach = (one for one in companions if not one.retired and caller.bound in ("", one.slug))
-    agents = sorted(set(map(names.agent_id_of, in_reach)) - {names.DEFAULT})
+    agents = sorted(set(map(names.agent_id_of, companions_for(caller))) - {names.DEFAULT})
     return Reach(key.organization.slug, people.order_by("user_id").values_list("user_id", "created_at"), agents)
 
 

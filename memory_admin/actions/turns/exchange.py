@@ -14,7 +14,6 @@ from companions.accounts.caching import drop_cached
 from companions.accounts.locking import locked
 from companions.accounts.models import Person
 from companions.accounts.validation import check_text
-from companions.conversations.cast import open_companions, organization_companions
 from companions.conversations.log import MAX_TEXT
 from companions.conversations.models import Companion
 from companions.conversations.psychologists import instructions_for
@@ -77,17 +76,6 @@ class Exchange:
                 if tree.request.store_as:
                     calling = {"role": "assistant", "content": None, "tool_calls": tool_calls} if tool_calls else None
                     store_response(tree, self.asked, reply, self.carried, calling)
-
-
-def companions_for(caller: Caller, user_id: str) -> list[Companion]:
-    """Those that a client can name as its model."""
-    person = caller.key.person
-    if person is None and user_id:
-        with suppress(NotFound):
-            person = caller.person(user_id)
-    if person is None:
-        return list(organization_companions(caller.organization_id()).filter(retired=False).order_by("slug"))
-    return [one for one in open_companions(person) if caller.bound in ("", one.slug)]
 
 
 def begin_exchange(caller: Caller, request: ChatRequest) -> Exchange:

@@ -61,14 +61,14 @@ def get_associations(
     """What a term brings to one companion's mind: observed words (confidence 1), then inferred ones (0.5 a bridge)."""
     person = request.auth.person(user)
     hearer = request.auth.companion(person, companion)
-    answer = read_associations(person, hearer, term, other=other, limit=limit, as_companion=bool(request.auth.bound))
+    answer = read_associations(person, hearer, term, other=other, limit=limit, view=request.auth.view(person))
     return {**asdict(answer), "primed": answer.primed}
 
 
 @router.get(f"{USER}/associations/counts", response=CountsOut)
 def count_associations(request: Request, user: str, companion: str) -> dict[str, Any]:
     person = request.auth.person(user)
-    whole = read_overview(person, request.auth.companion(person, companion), as_companion=bool(request.auth.bound))
+    whole = read_overview(person, request.auth.companion(person, companion), view=request.auth.view(person))
     return {**whole.counts._asdict(), "commonest": whole.subjects, "catching_up": whole.catching_up}
 
 
@@ -76,7 +76,7 @@ def count_associations(request: Request, user: str, companion: str) -> dict[str,
 def list_declarations(request: Request, user: str, companion: str, paging: Query[Paging]) -> dict[str, Any]:
     person = request.auth.person(user)
     hearer = request.auth.companion(person, companion)
-    rows = read_declarations(person, hearer, as_companion=bool(request.auth.bound))
+    rows = read_declarations(person, hearer, view=request.auth.view(person))
     return listing(paginate(rows, ["id"], cursor=paging.cursor, limit=paging.limit), declaration_out)
 
 

@@ -62,15 +62,13 @@ def companion_out(companion: Companion) -> dict[str, Any]:
     }
 
 
-def _list(request: Request, companions: QuerySet[Companion], paging: Paging) -> dict[str, Any]:
-    if request.auth.bound:
-        companions = companions.filter(slug=request.auth.bound)
+def _list(companions: QuerySet[Companion], paging: Paging) -> dict[str, Any]:
     return listing(paginate(companions, ["id"], cursor=paging.cursor, limit=paging.limit), companion_out)
 
 
 @router.get("/companions", response=Listing[CompanionOut])
 def list_companions(request: Request, paging: Query[Paging]) -> dict[str, Any]:
-    return _list(request, cast.organization_companions(request.auth.key.organization_id), paging)
+    return _list(request.auth.companions(), paging)
 
 
 @router.put("/companions/{slug}", response=CompanionOut)
@@ -96,7 +94,7 @@ def put_psychologists(request: Request, body: Psychologists) -> dict[str, bool]:
 @router.get(f"{USER}/companions", response=Listing[CompanionOut])
 def list_companions_of_person(request: Request, user: str, paging: Query[Paging]) -> dict[str, Any]:
     """The organization's and the person's own."""
-    return _list(request, cast.companions_of(request.auth.person(user)), paging)
+    return _list(request.auth.companions(request.auth.person(user)), paging)
 
 
 @router.get(f"{USER}/companions/{{slug}}", response=OwnCompanionOut)

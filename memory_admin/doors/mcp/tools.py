@@ -10,7 +10,6 @@ from pydantic import Field
 from companions.conversations.models import Message
 from companions.conversations.psychologists import instructions_for
 from companions.errors import Invalid
-from companions.language.echo import without_context
 from companions.paging import paginate
 from memory_admin.actions import agents
 from memory_admin.actions.agents import DEFAULT_CHAT, Agent
@@ -104,7 +103,7 @@ class Tools:
                     "at": self._local(hit.message.at),
                     "role": "user" if hit.message.role == "user" else "assistant",
                     "kind": hit.message.kind,
-                    "text": without_context(hit.message.text),
+                    "text": hit.message.text,
                     "in_window": hit.in_window,
                     "fiction": hit.message.fiction,
                 }
@@ -158,7 +157,7 @@ class Tools:
         Confidence is 1 for words that they used together, less for an inference, and 0 for no connection.
         """
         person, companion = self.agent.person, self.agent.companion
-        answer = read_associations(person, companion, term, other=other, limit=limit, as_companion=True)
+        answer = read_associations(person, companion, term, other=other, limit=limit, view=self.agent.view())
         links = [{"word": one.word, "confidence": one.confidence, "inferred": one.inferred} for one in answer.links]
         between = {"confidence": answer.confidence, "path": [hop.word for hop in answer.path]} if other else {}
         return {"term": answer.term, "associations": links, **between}

@@ -15,7 +15,8 @@ from companions.conversations.models import Companion
 from companions.errors import NotFound
 from companions.language.llm import configured
 from memory_admin.actions.access import Caller
-from memory_admin.actions.turns.exchange import Exchange, UnknownModel, begin_exchange, companions_for
+from memory_admin.actions.companions import companions_for
+from memory_admin.actions.turns.exchange import Exchange, UnknownModel, begin_exchange
 from memory_admin.actions.turns.request import ChatRequest
 from memory_admin.doors.common import EXPECTED, Failure, authenticate, failure_of, in_thread, json_body
 from memory_admin.doors.proxy.errors import UpstreamError, error_response
