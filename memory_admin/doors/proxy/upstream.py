@@ -19,6 +19,8 @@ from memory_admin.doors.proxy.errors import GARBLED, SILENT, UNREACHABLE, Upstre
 Document = dict[str, Any]
 # A comment in a stream. It tells clients and reverse proxies that a slow model is still at work.
 KEEP_ALIVE = b": keep-alive\n\n"
+# OpenAI ends a stream with its usage only if asked. Mistral always does, and refuses to be asked.
+_ASKS_FOR_USAGE = "stream_options"
 
 
 class Answer:
@@ -99,12 +101,20 @@ async def ask(endpoint: Endpoint, exchange: Exchange, leaving: AsyncExitStack) -
         await in_thread(importlib.import_module, "openai.resources.chat")  # Too slow for the event loop.
     import openai
 
-    # As `extra_body` the messages go as they are, and the SDK does not walk through them.
-    call = async_client(endpoint).chat.completions.with_streaming_response.create(
-        model=endpoint.model, messages=[], extra_body=exchange.body
-    )
+    async def send(body: Document) -> Answer:
+        # As `extra_body` the messages go as they are, and the SDK does not walk through them.
+        call = async_client(endpoint).chat.completions.with_streaming_response.create(
+            model=endpoint.model, messages=[], extra_body=body
+        )
+        try:
+            return Answer(exchange, (await leaving.enter_async_context(call)).http_response)
+        except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
+            if _ASKS_FOR_USAGE not in body or _ASKS_FOR_USAGE not in str(error.body):
+                raise
+        return await send({name: value for name, value in body.items() if name != _ASKS_FOR_USAGE})
+
     try:
-        answer = Answer(exchange, (await leaving.enter_async_context(call)).http_response)
+        answer = await send(exchange.body)
     except openai.APIStatusError as error:
         raise passed_on(error.status_code, error.body, error.response.headers) from None
     except (openai.APIConnectionError, _transport_error()) as error:

@@ -61,3 +61,11 @@ def test_thinking_and_text_parts_reach_the_client_as_reasoning_and_text(post, an
     plain = {"content": "Hello.", "reasoning_content": "Hm."}
     assert whole["choices"][0]["message"] == json.loads(streamed[5:])["choices"][0]["delta"] == plain
     assert ana.log() == [["Hi", "Hello."]]
+
+
+@pytest.mark.parametrize("status", [400, 422])
+def test_an_upstream_that_refuses_to_be_asked_for_usage_is_asked_again_without(post, ana, chats, status):
+    detail = [{**EXTRA[0], "loc": ["body", "stream_options", "include_usage"]}]
+    chats.queue(answer({"object": "error", "message": {"detail": detail}}, status))
+    streamed = post(Reply("Hello."), stream=True, stream_options={"include_usage": True})
+    assert streamed.status_code == 200 and ana.log() == [["Hi", "Hello."]]
