@@ -40,6 +40,28 @@ def test_one_session_value_in_two_conversations_is_one_sitting_while_they_are_cl
     assert len(me.facts()) == facts
 
 
+@pytest.mark.parametrize("earlier", [["desk"], ["travel"], ["desk", "travel"]])
+def test_a_relayed_turn_is_one_sitting_when_its_session_value_was_used_days_before(me, earlier):
+    for days, agent in enumerate(earlier):
+        me.say(agent, "hello", day(days), agent, session="run")
+    for agent in ("desk", "travel"):
+        me.say(agent, "I live in Graz", day(5), agent, session="run")
+    assert me.texts() == ["I live in Graz"] and me.facts() == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I have a disciplinary hearing on Friday",
+        "el viernes tengo una reunión disciplinaria",
+        "vendredi j'ai un entretien disciplinaire",
+    ],
+)
+def test_a_date_with_discipline_at_work_is_sensitive_like_the_trouble_itself(me, text):
+    me.say("lena", text, day(0))
+    assert {memory["category"] for memory in me.call("GET", "/memories")["items"]} == {"sensitive"}
+
+
 def test_role_play_teaches_nothing_for_the_rest_of_its_sitting_but_for_an_aside(me):
     me.say("lena", "I live in Graz", day(0), "c")
     lines = ["let's play a game: you're a smuggler and I'm the harbour master", "I live in Port Sallow"]
