@@ -3,11 +3,11 @@
 import json
 import re
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from companions.language.reader.labels import FLAGS, LEADS, RELATIONS
 from companions.language.reader.passages import Turn
@@ -46,13 +46,14 @@ class Example:
 
 
 def all_examples() -> list[Example]:
-    return [*real_examples(), *written_examples()]
-
-
-def real_examples() -> Iterator[Example]:
-    """chitchat.txt has a block for each conversation: its id and the lines that were read, then their labels."""
     conversations = json.loads((files("chitchat_dataset") / "dataset.json").read_text(encoding="utf-8"))
-    for block in (HERE / "chitchat.txt").read_text().strip().split("\n\n"):
+    real = [one for path in sorted((HERE / "chitchat").glob("*.txt")) for one in real_examples(path, conversations)]
+    return [*real, *written_examples()]
+
+
+def real_examples(path: Path, conversations: Mapping[str, Any]) -> Iterator[Example]:
+    """A file has a block for each conversation: its id and the lines that were read, then their labels."""
+    for block in path.read_text().strip().split("\n\n"):
         head, *rows = block.splitlines()
         name, *runs = head.split()
         lines = [line for turn in conversations[name]["messages"] for line in turn]
@@ -63,7 +64,7 @@ def real_examples() -> Iterator[Example]:
         for number in (number for run in runs for number in range(*_span(run))):
             sender = lines[number]["sender"]
             before = tuple(Turn(line["text"], line["sender"] == sender) for line in lines[max(0, number - 3) : number])
-            yield Example(lines[number]["text"], before, tuple(labels.get(number, ())), "en", "real", sender)
+            yield Example(lines[number]["text"], before, tuple(labels.get(number, ())), "en", path.stem, sender)
 
 
 def written_examples() -> Iterator[Example]:
