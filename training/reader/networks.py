@@ -54,7 +54,11 @@ class TunedEncoder(nn.Module):
     def _layer(self, name: str, states: Tensor, real: Tensor) -> Tensor:
         shape = (*states.shape[:2], self.config["num_attention_heads"], -1)
         parts = (self._linear(f"{name}.attention.self.{part}", states) for part in ("query", "key", "value"))
-        attended = functional.scaled_dot_product_attention(*(p.view(shape).transpose(1, 2) for p in parts), real)
+        query, key, value = (part.view(shape).transpose(1, 2).float() for part in parts)
+        # On a processor, PyTorch's fused attention is several times slower than this in 16 bits.
+        with torch.autocast("cpu", enabled=False):
+            scores = (query @ key.transpose(2, 3) / key.shape[3] ** 0.5).masked_fill(~real, -1e4)
+            attended = scores.softmax(3) @ value
         attended = self._linear(f"{name}.attention.output.dense", attended.transpose(1, 2).flatten(2))
         states = self._norm(f"{name}.attention.output", states + self._dropout(attended))
         wide = functional.gelu(self._linear(f"{name}.intermediate.dense", states))

@@ -19,6 +19,8 @@ BATCH_WORDS = 640
 SHORT = 45
 EASY = 0.05
 """An empty line that got lower odds than this when last seen is seldom shown again."""
+HAS_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
+"""It saves time only where the processor has it."""
 
 Batch = list[tuple[int, Sample]]
 
@@ -51,7 +53,7 @@ def train(
         if examples[number].labels or hardness.get(number, 0) >= EASY:
             return True
         # Most lines of real chat are empty, and plainly so.
-        unseen_share = {"real": 0.2, "empty": 0.8}.get(examples[number].source, 0.5)
+        unseen_share = {"real": 0.2, "empty": 0.8, "decoys": 1, "picked": 1}.get(examples[number].source, 0.5)
         return chance.random() < (0.12 if number in hardness else unseen_share)
 
     for epoch in range(epochs):
@@ -64,7 +66,9 @@ def train(
             for group, rate in zip(optimizer.param_groups, rates, strict=True):
                 group["lr"] = rate * min(done / 0.04, 1, (1 - done) / 0.9)
             shown = [sample for _, sample in batch]
-            loss, peaks = heads.loss(shown, network(shown))
+            with torch.autocast("cpu", torch.bfloat16, enabled=tuning and HAS_BFLOAT16):
+                states = network(shown)
+            loss, peaks = heads.loss(shown, states.float())
             (loss / 32).backward()
             torch.nn.utils.clip_grad_norm_([weight for group in groups for weight in group["params"]], 2.0)
             optimizer.step()
