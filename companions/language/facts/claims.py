@@ -97,6 +97,9 @@ def _spelling(name: Wording) -> tuple[str, ...]:
 
 def _subject(words: Wording, *, names: bool) -> tuple[str, tuple[str, ...]]:
     kinds = [key for key in words.keys if kind_of(key.key) in ("kin", "pet")]
+    if not kinds and (managers := [key for key in words.keys if key.key == "#manager"]):
+        # Elsewhere the word is a trade, but "my manager" is whom one reports to.
+        return "#boss", tuple(words.spelt(key) for key in words.keys if names and key.is_name and key not in managers)
     if not kinds:
         return " ".join(_keys(words)), ()
     rank = words.search("rank")

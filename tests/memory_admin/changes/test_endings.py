@@ -73,3 +73,19 @@ def test_what_is_told_as_having_happened_is_no_plan(me, text):
     for now in (day(0, 5).isoformat(), day(2).isoformat()):
         assert "happened: Mon 2026-03-02" in me.told("marcus", now=now)
         assert me.call("GET", "/follow-ups", companion="marcus", now=now)["items"] == []
+
+
+@pytest.mark.parametrize(
+    "text", ["I got promoted today", "got a raise!!", "just got a promotion", "me dieron un aumento", "j'ai été promue"]
+)
+def test_good_news_at_work_ends_no_job(me, text):
+    me.say("lena", "I work at Halden Mills", day(0))
+    me.say("lena", text, day(1))
+    assert "I work at Halden Mills" in me.texts()
+
+
+@pytest.mark.parametrize("earlier", ["My manager is Ingrid", "My boss is called Ingrid"])
+def test_a_new_manager_takes_the_place_of_the_one_before(me, earlier):
+    me.say("desk", earlier, day(0))
+    me.say("desk", "My manager is called Olamide", day(1))
+    assert me.texts() == ["My manager is called Olamide"]
