@@ -39,7 +39,9 @@ def own_clause(mark: Mark) -> str:
     about_someone_unnamed = mark.of and fold(mark.of) not in fold(mark.clause)
     if mark.clause_confidence < _BETTER_THAN_NOTHING or about_someone_unnamed or "\n" in mark.clause:
         return ""
-    if not mark.lead or Wording(mark.clause, languages()[mark.language]).match("speaker"):
+    # "Driving test on Friday" reads well as it is, and badly after "I'm".
+    is_diary_entry = (mark.relation, mark.time) == ("event", "planned") and mark.clause.startswith(mark.value)
+    if not mark.lead or is_diary_entry or Wording(mark.clause, languages()[mark.language]).match("speaker"):
         return mark.clause if " " in mark.clause and mark.clause != mark.value else ""
     if guess_language(mark.lead, around=mark.clause) != mark.language:
         return ""
