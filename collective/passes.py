@@ -16,6 +16,7 @@ from collective.profiles import regenerate_profile
 from companions.accounts import webhooks
 from companions.accounts.locking import locked, raise_counter
 from companions.accounts.models import Organization, Person
+from companions.lookups import Prepared
 from companions.memories.models import Memory, Observation
 
 Event = TraceEntry.Event
@@ -29,10 +30,9 @@ ANNOUNCED: dict[str, str] = {
 
 def run_pass(person: Person, *, deep: bool = False) -> bool:
     """An incremental pass looks at the memories that changed, a deep one at all. True if it left a trace."""
-    changed = person.memories.filter(to_review=True)
-    if not settings.COLLECTIVE_MEMORY_ENABLED or not (deep or changed.exists()):
+    if not settings.COLLECTIVE_MEMORY_ENABLED or not (deep or _first_changed(person.pk)):
         return False
-    started = time.perf_counter()
+    changed, started = person.memories.filter(to_review=True), time.perf_counter()
     with locked(person):
         memories = person.memories.filter(note="") if deep else changed
         evidence, agents = _gather(person, memories)
@@ -57,6 +57,11 @@ def run_pass(person: Person, *, deep: bool = False) -> bool:
         rollups.record_pass(person, entries, agents=agents, deep=deep)
         _announce(person, happened)
     return True
+
+
+@Prepared
+def _first_changed(person: int) -> QuerySet[Any, Any]:
+    return Memory.objects.filter(person=person, to_review=True).values_list("pk")[:1]
 
 
 def _announce(person: Person, happened: list[Happened]) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from companions.conversations.cast import DISCREET, organization_companions
+from companions.conversations.cast import DISCREET, organization_companions, told_apart
 from companions.conversations.models import Companion
 from companions.language.characters import fold
 
@@ -30,8 +30,7 @@ def agents_by_id(organization_id: int, ids: Collection[int]) -> dict[int, Agent]
         if one.discreet:
             del agents[one.pk]
         elif not one.owner_id:
-            name = f"{one.name} ({one.slug})" if names[one.name] > 1 else one.name
-            agents[one.pk] = Agent(name, one.slug, one.retired)
+            agents[one.pk] = Agent(told_apart(one.name, one.slug, names), one.slug, one.retired)
     return agents
 
 

@@ -44,7 +44,11 @@ def distinct_names(person: Person) -> dict[int, str]:
     def detail(one: Companion) -> str:
         return _("personal companion") if one.owner_id and slugs[one.slug] > 1 else one.slug
 
-    return {one.pk: f"{one.name} ({detail(one)})" if names[one.name] > 1 else one.name for one in known}
+    return {one.pk: told_apart(one.name, detail(one), names) for one in known}
+
+
+def told_apart(name: str, detail: str, names: Counter[str]) -> str:
+    return f"{name} ({detail})" if names[name] > 1 else name
 
 
 def open_companions(person: Person) -> list[Companion]:

@@ -2,8 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Container
-from functools import cache
+from collections.abc import Mapping
+from functools import cache, lru_cache
 
 from companions.language.characters import fold
 from companions.language.concepts import phrases
@@ -22,7 +22,9 @@ _CLEAR_LEAD = 0.5
 _ENDINGS = {code: tuple(lexicon.typical_endings.split()) for code, lexicon in LEXICONS.items()}
 
 
-def guess_language(text: str, default: str = DEFAULT, *, around: str = "", ignoring: Container[str] = ()) -> str:
+def guess_language(
+    text: str, default: str = DEFAULT, *, around: str = "", ignoring: frozenset[str] = frozenset()
+) -> str:
     """The code of the likeliest language, or `default` when nothing tells them apart. What is `around` counts less.
 
     With an empty default the answer is empty unless one language has a clear lead.
@@ -37,7 +39,13 @@ def guess_language(text: str, default: str = DEFAULT, *, around: str = "", ignor
     return best if is_told else default
 
 
-def _tally(text: str, ignoring: Container[str]) -> dict[str, float]:
+def forget_texts() -> None:
+    _tally.cache_clear()
+
+
+@lru_cache(maxsize=256)
+def _tally(text: str, ignoring: frozenset[str]) -> Mapping[str, float]:
+    """Each claim of a line asks about the same words around it."""
     totals = dict.fromkeys(CODES, 0.0)
     known = _votes()
     for match in _WORD.finditer(text):

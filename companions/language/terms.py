@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from companions.language.characters import fold as fold
+from companions.language.guessing import forget_texts
 from companions.language.guessing import guess_language as guess_language
 from companions.language.lexicon import LEXICONS
 from companions.language.stemming import stem_of
@@ -99,9 +100,10 @@ def is_unspaced(word: str) -> bool:
 
 
 def forget_words() -> None:
-    """Empty the caches of stems, which hold words that people typed."""
+    """Empty the caches that hold words that people typed."""
     _look_up.cache_clear()
     _recent_stems.cache_clear()
+    forget_texts()
 
 
 @lru_cache(maxsize=40_000)

@@ -30,6 +30,9 @@ def apply_joins(person: Person, plan: Plan, encoder: Encoder | None) -> list[Mem
             for name, value in _wording(wording, encoder).items():
                 setattr(memory, name, value)
         memory.revision, memory.private = revision, memory.private or target.private
+        # One message makes no consensus, and a pass has nothing else to note unless a companion is new to the person.
+        is_lone = not (target.pk or rivals or heard_within) and statement.message
+        memory.to_review = not (is_lone and statement.hearers <= plan.acquainted)
         opposed = person.memories.filter(pk__in=[rival.pk for rival in rivals]) if rivals else Memory.objects.none()
         if rivals or heard_within:
             memory.save()
@@ -130,7 +133,6 @@ def _observe(memory: Memory, statement: Statement, rivals: Sequence[Memory]) -> 
     if category == Category.SENSITIVE or (category != memory.category == Category.OTHER and not _was_typed(memory)):
         memory.category = category
     memory.metadata = statement.metadata or memory.metadata
-    memory.to_review = True
     memory.save()
     record_observations(memory, statement, superseded=outdated)
 

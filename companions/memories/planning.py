@@ -78,6 +78,8 @@ class Join(NamedTuple):
 class Plan:
     memory_revision: int
     joins: list[Join]
+    acquainted: frozenset[int | None] = frozenset()
+    """Those who had heard a memory before."""
 
 
 def plan_joins(
@@ -95,6 +97,7 @@ def plan_joins(
     `then` is given the memories as the statements leave them, and gives further statements.
     """
     known = _known(person, without) if statements or then else []
+    acquainted = frozenset[int | None]().union(*(one.hearers for one in known))
     joins: list[Join] = []
     restated: dict[Known, Fact] = {}
 
@@ -121,7 +124,7 @@ def plan_joins(
                 rival.current &= rival.said_at > statement.at
             restated[join.memory] = statement.fact
             joins.append(join)
-    return Plan(person.memory_revision, joins)
+    return Plan(person.memory_revision, joins, acquainted)
 
 
 def _known(person: Person, without: Collection[int]) -> list[Known]:

@@ -6,16 +6,19 @@ from companions.language.encoder import Encoder
 from companions.language.facts.extraction import with_current_frames
 from companions.language.reader.networks import network_beside
 from companions.memories.models import Memory
-from companions.memories.notebook import change_memories, fact_of
+from companions.memories.notebook import change_memories, fact_of, notebook_of
 
 BATCH = 128
 
 
 def encode_memories(person: Person, encoder: Encoder | None) -> bool:
-    up_to_date = person.memories.filter(frame__version__gte=network_beside(encoder).version)
-    if encoder:
-        up_to_date = up_to_date.filter(encoder=encoder.name)
-    memories = list(person.memories.exclude(pk__in=up_to_date).defer("metadata")[:BATCH])
+    version = network_beside(encoder).version
+    stale = [
+        entry.pk
+        for entry in notebook_of(person).entries
+        if entry.fact.frame.version < version or (encoder and entry.fact.vector is None)
+    ]
+    memories = list(person.memories.filter(pk__in=stale[:BATCH]).defer("metadata")) if stale else []
     if not memories:
         return False
     facts = with_current_frames([fact_of(memory) for memory in memories], encoder)

@@ -12,13 +12,13 @@ from companions.accounts.validation import check_text, check_time
 from companions.associations.store import prime
 from companions.conversations.log import MAX_TEXT
 from companions.conversations.models import Message, Summary, Topic
-from companions.conversations.search import best_excerpt, search, vector_of_turn
+from companions.conversations.search import best_excerpt, open_index, search, vector_of_turn
 from companions.conversations.topics import where_we_are
 from companions.language.echo import without_context
 from companions.language.encoder import peek_encoder
 from companions.language.facts.relations import ONE_VALUE
 from companions.language.terms import stems
-from companions.lookups import placeholders, rows, select_one
+from companions.lookups import select_one
 from companions.memories.notebook import Entry, notebook_of
 from memory_admin.context.audience import Audience
 from memory_admin.context.follow_ups import is_timely, told_dates
@@ -60,7 +60,7 @@ def build_context(
     lines, scope = _recall(audience, query, now, vector), audience.scope
     topics = where_we_are(audience.person, scope)
     summary = select_one(Summary, "conversation_id = %s", scope.current) if scope.current else None
-    in_story = _story_lines(topics, summary)
+    in_story = _story_lines(audience, topics, summary)
     # The best of each part goes in before the rest of any, so that a small budget starves none.
     draft.extend(memories(always))
     draft.extend(memories(relevant[:4]))
@@ -156,13 +156,15 @@ def _recall(audience: Audience, query: str, now: datetime, vector: np.ndarray | 
     return items
 
 
-def _story_lines(topics: Sequence[Topic], summary: Summary | None) -> set[int]:
+def _story_lines(audience: Audience, topics: Sequence[Topic], summary: Summary | None) -> set[int]:
     """Of the lines behind these, those that are fiction. A line can be marked so after they were made."""
     lines = {topic.message_id for topic in topics}
     if summary:
         lines.update(summary.prose_lines, (pick["line"] for pick in summary.picks))
-    marked = f"SELECT id FROM {Message._meta.db_table} WHERE fiction AND id IN {placeholders(lines)}"
-    return {pk for (pk,) in rows(marked, *lines)} if lines else set()
+    if not lines:
+        return set()
+    with open_index(audience.person, peek_encoder(settings.ENCODER)) as index:
+        return index.fiction_among(lines)
 
 
 def _topics(audience: Audience, topics: list[Topic], in_story: set[int]) -> list[Item]:

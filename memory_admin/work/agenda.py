@@ -5,10 +5,12 @@ from typing import Any, NamedTuple
 from django.conf import settings
 from django.db.models import BooleanField, Exists, ExpressionWrapper, F, Q, QuerySet
 from django.db.models.functions import Coalesce
+from django.db.models.lookups import GreaterThanOrEqual
 from django.utils.translation import gettext as _
 
 from companions.accounts.models import Person
 from companions.associations.live import NEAR
+from companions.associations.recording import CHECK_EVERY
 from companions.conversations.models import Session
 from companions.conversations.pending import pending_lines
 from companions.errors import NotFound
@@ -18,12 +20,15 @@ from memory_admin.transfer.models import Import
 
 # Readers of associations take the latest lines from the log itself, so those are recorded several turns at a time.
 UNRECORDED_LINES = NEAR * 3 // 4
+BACKLOG_LINES = 16
 
 
 class Agenda(NamedTuple):
     importing: bool
     to_index: bool
     to_learn: bool
+    backlog: bool
+    """Enough lines wait to keep two cores busy."""
     to_digest: bool
     to_associate: bool
     to_review: bool
@@ -37,13 +42,14 @@ def read_agenda(person_id: int) -> tuple[Person, Agenda]:
 
 
 def _conditions(person: int) -> dict[str, Q]:
-    recorded = Coalesce(F("association_progress__number"), 0)
+    recorded, unchecked = (Coalesce(F(f"association_progress__{name}"), 0) for name in ("number", "unchecked"))
     return {
         "importing": Q(Exists(Import.objects.filter(person=person, state=Import.State.RUNNING))),
         "to_index": Q(Exists(pending_lines(person, "to_index"))),
         "to_learn": Q(Exists(pending_lines(person, "to_learn")), memory_enabled=True),
+        "backlog": Q(Exists(pending_lines(person, "to_index")[BACKLOG_LINES:])),
         "to_digest": Q(Exists(Session.objects.filter(person=person, to_digest=True))),
-        "to_associate": Q(last_number__gte=recorded + UNRECORDED_LINES),
+        "to_associate": Q(last_number__gte=recorded + UNRECORDED_LINES) | Q(GreaterThanOrEqual(unchecked, CHECK_EVERY)),
         "to_review": Q(Exists(Memory.objects.filter(person=person, to_review=True))),
     }
 
@@ -58,5 +64,5 @@ def _with_agenda(person: int) -> QuerySet[Any]:
 def with_work_left(person: int) -> QuerySet[Any]:
     """The person, if a step that works in batches has more to do. A pass leaves nothing over."""
     due = _conditions(person)
-    left = due["to_index"] | due["to_learn"] | due["to_digest"]
+    left = due["to_index"] | due["to_learn"] | due["to_digest"] | due["to_associate"]
     return Person.objects.filter(left, pk=person).values_list("pk")

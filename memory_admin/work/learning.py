@@ -32,7 +32,7 @@ from memory_admin.queue.llm import model_for_work
 from memory_admin.work.mentions import Mentions
 from memory_admin.work.requests import RequestKeeper
 
-BATCH = 64
+BATCH = 128
 BATCH_CHARACTERS = 60_000
 
 
@@ -147,7 +147,8 @@ def _write(
     """One transaction. `then` is part of it, and is given the memories of the statements."""
     if not read:
         return
-    deleted = DeletedFacts(person) if any(statements for _, statements in read) else None
+    # A deletion raises the epoch, and one that comes after `person` was read makes the write below stale.
+    deleted = DeletedFacts(person) if person.epoch and any(statements for _, statements in read) else None
     wanted, giving_away = [], set[int]()
     for line, statements in read:
         for statement in statements:

@@ -1,6 +1,7 @@
 """Finds a second witness for a memory in lines that only mention it, whether they came before it or after."""
 
 from collections.abc import Sequence, Set
+from functools import cached_property
 
 from django.conf import settings
 from django.db.models import Exists, OuterRef
@@ -30,16 +31,23 @@ class Mentions:
 
     def __init__(self, person: Person, lines: Sequence[Message]) -> None:
         self._person = person
-        self._lines = [(line, roots_in(without_context(line.text))) for line in lines]
+        self._lines = lines
+        self._listeners = {line.conversation.cast_key: line.conversation.cast_ids for line in lines}.values()
+
+    @cached_property
+    def _roots(self) -> list[frozenset[str]]:
+        return [roots_in(without_context(line.text)) for line in self._lines]
 
     def name_a_memory(self) -> bool:
         entries = (entry for entry in notebook_of(self._person).entries if entry.current and not entry.note)
-        return any(self._naming(entry.fact, entry.value_roots, entry.heard_by) for entry in entries)
+        unheard = (entry for entry in entries if self._is_news(entry.heard_by))
+        return any(self._naming(entry.fact, entry.value_roots, entry.heard_by) for entry in unheard)
 
     def statements(self, known: Sequence[Known]) -> list[Statement]:
         standing = [one for one in known if one.current and not one.private and not one.dates.expires_at]
+        unheard = [one for one in standing if self._is_news(one.hearers)]
         asked = [
-            (line, one.fact) for one in standing for line in self._naming(one.fact, value_roots(one.fact), one.hearers)
+            (line, one.fact) for one in unheard for line in self._naming(one.fact, value_roots(one.fact), one.hearers)
         ]
         asked += self._earlier([one for one in standing if one.new and _is_worth_a_witness(one.fact)])
         if not asked:
@@ -50,8 +58,11 @@ class Mentions:
         hints = zip(asked, hints_in(lines, get_encoder(settings.ENCODER)), strict=True)
         return [Statement(hint, min(line.at, line.received_at), message=line) for (line, _), hint in hints if hint]
 
+    def _is_news(self, hearers: Set[int | None]) -> bool:
+        return any(hearers.isdisjoint(cast) for cast in self._listeners)
+
     def _naming(self, fact: Fact, value: frozenset[str], hearers: Set[int | None]) -> list[Message]:
-        naming = [line for line, roots in self._lines if value <= roots]
+        naming = [line for line, roots in zip(self._lines, self._roots, strict=True) if value <= roots]
         unheard = [line for line in naming if hearers.isdisjoint(line.conversation.cast_ids)]
         return unheard[:LINES_A_MEMORY] if unheard and _is_worth_a_witness(fact) else []
 
@@ -60,7 +71,7 @@ class Mentions:
             return []
         with open_index(self._person, get_encoder(settings.ENCODER)) as index:
             holding = [index.lines_with(stems(one.fact.frame.main.words), before=float("inf")) for one in new]
-        own = {line.pk for line, _ in self._lines}
+        own = {line.pk for line in self._lines}
         holding = [sorted(set(found) - own, reverse=True)[:_MOST_CANDIDATES] for found in holding]
         if not any(holding):
             return []

@@ -10,17 +10,15 @@ from django.db import InterfaceError, OperationalError
 
 from collective import rollups
 from collective.passes import run_pass
-from companions.accounts.caching import PersonCache
 from companions.accounts.locking import Stale, locked
 from companions.accounts.models import Person
 from companions.associations import store as associations
 from companions.conversations.digest import digest
 from companions.conversations.models import Message
 from companions.conversations.pending import first_pending
-from companions.conversations.search import index_lines
+from companions.conversations.search import encode_ahead, index_lines
 from companions.errors import NotFound
 from companions.language.encoder import get_encoder
-from companions.language.reader.networks import network_beside
 from companions.memories.vectors import encode_memories
 from memory_admin.queue import jobs
 from memory_admin.queue.models import Job
@@ -32,8 +30,6 @@ from memory_admin.work.writing import write_prose
 
 log = logging.getLogger(__name__)
 Step = Callable[[Person], bool]
-_STAMP_BYTES = 400
-_memories_checked: PersonCache[tuple[object, ...]] = PersonCache(share=0.005)
 
 
 def drain(seconds: float) -> bool:
@@ -79,17 +75,21 @@ def _run_round(job: Job) -> None:
         person, due = read_agenda(job.person_id)
     # A turn of chat does only what cannot wait. Any other round also looks at what the agenda leaves out.
     is_turn = due.to_index and not job.background
-    run(partial(isolating, index_lines, "to_index", after_crashes=after_crashes), due.to_index)
-    run(_encode_memories, not is_turn or _memories_checked.get(person.pk) != _memories_stamp(person))
+    index = partial(isolating, index_lines, "to_index", after_crashes=after_crashes)
+    # The steps between are mostly Python, which leaves a core free. With an LLM, search would wait too long for them.
+    ahead = due.backlog and not after_crashes and not settings.LLM_BASE_URL
+    run(encode_ahead if ahead else index, due.to_index)
+    run(_encode_memories)
     run(partial(isolating, learn, "to_learn", after_crashes=after_crashes), due.to_learn)
     run(digest, due.to_digest)
-    run(associations.catch_up, due.to_associate or not is_turn)
+    associated = run(associations.catch_up, due.to_associate or not is_turn)
+    run(index, ahead)
     run(partial(_pass, job), due.to_review or person.memory_revision != memories_then or job.deep_asked or job.failures)
     run(write_prose)
 
     importing_more = imported and importing.has_unfinished(person)
     # The agenda knows what the other steps left over. These say so only when asked again.
-    more = importing_more or any(step in worked for step in (_encode_memories, associations.catch_up, write_prose))
+    more = importing_more or (associated and not is_turn) or _encode_memories in worked or write_prose in worked
     if not more and jobs.finish(job, unless=with_work_left if worked else None):
         return
     waiting = _first_waiting(person)
@@ -106,17 +106,7 @@ def _first_waiting(person: Person) -> list[Message]:
 
 
 def _encode_memories(person: Person) -> bool:
-    stamp = _memories_stamp(person)
-    if encode_memories(person, get_encoder(settings.ENCODER)):
-        return True
-    _memories_checked.put(person.pk, stamp, _STAMP_BYTES)
-    return False
-
-
-def _memories_stamp(person: Person) -> tuple[object, ...]:
-    """Looking for stale vectors reads every memory, so a turn of chat does it only if one of these has changed."""
-    encoder = get_encoder(settings.ENCODER)
-    return person.epoch, person.memory_revision, encoder and encoder.name, network_beside(encoder).version
+    return encode_memories(person, get_encoder(settings.ENCODER))
 
 
 def _pass(job: Job, person: Person) -> bool:

@@ -5,15 +5,16 @@ part. The other modules are pure.
 """
 
 from companions.conversations.search.cache import open_index
+from companions.conversations.search.early_vectors import vector_of_turn
 from companions.conversations.search.excerpts import best_excerpt, matched_spans
-from companions.conversations.search.indexing import index_lines, mark_stale
-from companions.conversations.search.just_said import vector_of_turn
+from companions.conversations.search.indexing import encode_ahead, index_lines, mark_stale
 from companions.conversations.search.searching import Hit, Results, search
 
 __all__ = [
     "Hit",
     "Results",
     "best_excerpt",
+    "encode_ahead",
     "index_lines",
     "mark_stale",
     "matched_spans",

@@ -22,7 +22,7 @@ from companions.language.encoder import Encoder
 from companions.lookups import rows
 
 _CHUNK = 5000
-_FLAGS = ("role = 'user'", "kind = 'document'", "off_record", "withheld")
+_FLAGS = ("role = 'user'", "kind = 'document'", "off_record", "withheld", "fiction")
 _SECONDS = {
     "postgresql": "CAST(EXTRACT(EPOCH FROM at) AS DOUBLE PRECISION)",
     "sqlite": "strftime('%%s', substr(at, 1, 19)) + CAST(substr(at, 20) AS REAL)",
@@ -104,6 +104,6 @@ def _add_lines(index: LogIndex, found: list[tuple[Any, ...]]) -> None:
     terms = [
         own if text is None else pack_terms(without_context(text)) for own, text in zip(stored, texts, strict=True)
     ]
-    by_user, documents, off_record, withheld = np.array(flags) >> np.arange(len(_FLAGS))[:, None] & 1
-    index.add_lines(Lines(keys, conversations, sessions, at, terms, by_user, speakers, documents, off_record, withheld))
+    by_user, *marks = np.array(flags) >> np.arange(len(_FLAGS))[:, None] & 1
+    index.add_lines(Lines(keys, conversations, sessions, at, terms, by_user, speakers, *marks))
     index.add_derived(Derived(keys, vectors, [json.loads(spans) if spans else () for spans in spoken]))

@@ -34,6 +34,7 @@ class Lines(NamedTuple):
     documents: ArrayLike
     off_record: ArrayLike
     withheld: ArrayLike
+    fiction: ArrayLike
 
 
 class Derived(NamedTuple):
@@ -85,6 +86,7 @@ class LogIndex:
         self.documents = Column(bool)
         self.off_record = Column(bool)
         self.withheld = Column(bool)
+        self.fiction = Column(bool)
         self.derived = Column(bool)
         self.encoded = Column(bool)
         self.dated = Column(bool)
@@ -117,6 +119,7 @@ class LogIndex:
         self.documents.extend(lines.documents)
         self.off_record.extend(lines.off_record)
         self.withheld.extend(lines.withheld)
+        self.fiction.extend(lines.fiction)
         for column in (self.derived, self.encoded, self.dated):
             column.extend(np.zeros(len(lines.keys), bool))
         self.speakers.extend(_numbered(lines.speakers, self._speaker_number))
@@ -167,6 +170,10 @@ class LogIndex:
         passages = reduce(np.intersect1d, (self.words.find(stem)[0] for stem in together))
         rows = self.words.passage_rows.values.take(passages)
         return self.keys.values[rows[self.at.values[rows] < before]].tolist()
+
+    def fiction_among(self, keys: Collection[int]) -> set[int]:
+        marked = self.keys.values[self.fiction.values]
+        return set(marked[np.isin(marked, list(keys))].tolist())
 
     def piece_cosines(self, keys: Sequence[int], query: np.ndarray | None) -> dict[int, np.ndarray]:
         if query is None or not keys:

@@ -1,7 +1,7 @@
 """The worker's part of search: each line's vectors and terms, and the dates that it speaks of."""
 
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from django.conf import settings
@@ -11,7 +11,7 @@ from companions.accounts.locking import raising
 from companions.accounts.models import Person
 from companions.conversations.models import LineIndex, Message
 from companions.conversations.pending import pending_lines
-from companions.conversations.search.just_said import encode_pieces
+from companions.conversations.search.early_vectors import begin_encoding, encode_pieces
 from companions.conversations.search.pieces import pieces_to_encode
 from companions.conversations.search.stored_terms import VERSION, pack_terms
 from companions.conversations.search.vectors import pack
@@ -33,37 +33,63 @@ _REWRITTEN = ", ".join(
 )
 
 
+class _Waiting(NamedTuple):
+    pk: int
+    said: str
+    at: datetime
+    is_chat: bool
+    vectors: bytes
+    pieces: list[str]
+    """What is still to be encoded."""
+
+
+def encode_ahead(person: Person) -> bool:
+    """Has the next batch encoded on another thread, so that `index_lines` finds its vectors ready."""
+    if encoder := get_encoder(settings.ENCODER):
+        lines = _next_batch(person, encoder.name, BATCH_LINES)
+        begin_encoding(person, encoder, list(dict.fromkeys(piece for line in lines for piece in line.pieces)))
+    return encoder is not None
+
+
 def index_lines(person: Person, limit: int | None = None) -> bool:
     """Index one batch of the person's waiting lines, and say whether there were any. May raise `Stale`."""
-    lines = _waiting(person.pk, limit or BATCH_LINES)
-    if not lines:
-        return False
     encoder = get_encoder(settings.ENCODER)
     name = encoder.name if encoder else ""
-    rows: list[LineIndex] = []
-    to_encode: list[tuple[LineIndex, list[str]]] = []
-    characters = 0
-    for pk, text, role, kind, at, encoded_by, vectors in lines:
-        said, is_chat = without_context(text), kind != Message.Kind.DOCUMENT
-        row = LineIndex(message_id=pk, person_id=person.pk, encoder=name, terms=pack_terms(said), terms_by=VERSION)
-        row.spoken = _spoken(person, said[:_DATED_CHARACTERS], at) if is_chat else []
-        rows.append(row)
-        if encoded_by == name:
-            row.vectors = vectors
-            characters += len(said) // _ENCODING_COSTS_MORE
-        else:
-            pieces = pieces_to_encode(said, is_reply=is_reply(role, kind))
-            to_encode.append((row, pieces))
-            characters += sum(map(len, pieces))
-        if characters >= BATCH_CHARACTERS:
-            break
-    if encoder and to_encode:
-        encoded = encode_pieces(person, encoder, [piece for _, pieces in to_encode for piece in pieces])
-        ends = np.cumsum([len(pieces) for _, pieces in to_encode])
-        for (row, _), own in zip(to_encode, np.split(encoded, ends[:-1]), strict=True):
-            row.vectors = pack(own)
+    lines = _next_batch(person, name, limit or BATCH_LINES)
+    if not lines:
+        return False
+    rows = [
+        LineIndex(
+            message_id=line.pk,
+            person_id=person.pk,
+            encoder=name,
+            vectors=line.vectors,
+            terms=pack_terms(line.said),
+            terms_by=VERSION,
+            spoken=_spoken(person, line.said[:_DATED_CHARACTERS], line.at) if line.is_chat else [],
+        )
+        for line in lines
+    ]
+    if encoder and any(line.pieces for line in lines):
+        encoded = encode_pieces(person, encoder, [piece for line in lines for piece in line.pieces])
+        ends = np.cumsum([len(line.pieces) for line in lines])
+        for row, own in zip(rows, np.split(encoded, ends[:-1]), strict=True):
+            row.vectors = pack(own) if len(own) else row.vectors
     _store(person, rows)
     return True
+
+
+def _next_batch(person: Person, encoder_name: str, limit: int) -> list[_Waiting]:
+    lines: list[_Waiting] = []
+    characters = 0
+    for pk, text, role, kind, at, encoded_by, vectors in _waiting(person.pk, limit):
+        said, is_encoded = without_context(text), encoded_by == encoder_name
+        pieces = [] if is_encoded else pieces_to_encode(said, is_reply=is_reply(role, kind))
+        lines.append(_Waiting(pk, said, at, kind != Message.Kind.DOCUMENT, vectors if is_encoded else b"", pieces))
+        characters += len(said) // _ENCODING_COSTS_MORE if is_encoded else sum(map(len, pieces))
+        if characters >= BATCH_CHARACTERS:
+            break
+    return lines
 
 
 def is_reply(role: str, kind: str) -> bool:

@@ -83,7 +83,7 @@ def _places(line: Line, fact: Fact) -> Iterator[tuple[Passage, int, int]]:
 
 def _bears_out(mark: Mark, fact: Fact, passage: Passage, last: int) -> bool:
     claim = fact.frame.main
-    agreeing = sum(odds for one, odds in (mark.relation_odds or {}).items() if relations.agree(one, claim.attribute))
+    agreeing = relations.agreeing_odds(mark.relation_odds or {}, claim.attribute)
     same_sense = not mark.of and mark.time in ("now", "planned") and ("not" not in mark.flags) == claim.positive
     least = _LIKELY_PASTIME if fact.category == "preference" else _LIKELY_VALUE
     return same_sense and mark.confidence >= least and agreeing >= _LIKELY_RELATION and _is_of_themselves(passage, last)

@@ -1,5 +1,7 @@
 """What follows from a claim's relation: its category, which others it agrees with, and how many values it holds."""
 
+from collections.abc import Mapping
+
 _BY_CATEGORY = {
     "identity": "name age birthday home origin job employer team workplace jobless school studies speaks timezone is",
     "preference": "likes favourite does plays wants",
@@ -52,10 +54,15 @@ _GROUPS = (
     ("limit", "money"),
     ("event", "visited", "stay"),
 )
+_AGREEING = frozenset((one, other) for group in _GROUPS for one in group for other in group)
 
 
 def agree(one: str, other: str) -> bool:
-    return one == other or any(one in group and other in group for group in _GROUPS)
+    return one == other or (one, other) in _AGREEING
+
+
+def agreeing_odds(odds: Mapping[str, float], relation: str) -> float:
+    return sum(share for one, share in odds.items() if agree(one, relation))
 
 
 def says_more(one: str, other: str) -> bool:

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from companions.language.concepts import kind_of
 from companions.language.facts.language import Language, languages
 from companions.language.facts.phrasing import SURE_OF_CLAUSE
-from companions.language.facts.relations import KIND_OF_VALUE, USUAL_KIND, agree
+from companions.language.facts.relations import KIND_OF_VALUE, USUAL_KIND, agreeing_odds
 from companions.language.facts.wording import Wording
 from companions.language.guessing import guess_language
 from companions.language.reader.heads import Mark
@@ -54,8 +54,7 @@ def weighed(mark: Mark, around: str, *, answers: bool = False) -> Mark:
 
 def may_displace(mark: Mark) -> bool:
     """Of a weighed mark: its relation is clear enough for it to take the place of another memory."""
-    odds = mark.relation_odds or {mark.relation: 1.0}
-    agreeing = sum(share for one, share in odds.items() if agree(one, mark.relation))
+    agreeing = agreeing_odds(mark.relation_odds or {mark.relation: 1.0}, mark.relation)
     return mark.time == "ended" or agreeing >= _CLEAR_RELATION
 
 
@@ -87,7 +86,7 @@ def _likeliest_relation(mark: Mark, kinds: set[str]) -> tuple[str, float]:
         return "pet" if relation == "pet" else "kin", sum(odds.get(one, 0) for one in _SOMEONE)
     if relation == "is" and "job" in kinds:
         relation = "job"
-    return relation, sum(share for one, share in odds.items() if agree(one, relation))
+    return relation, agreeing_odds(odds, relation)
 
 
 def _with_whole_news(mark: Mark, around: str) -> Mark:

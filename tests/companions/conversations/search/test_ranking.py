@@ -23,7 +23,9 @@ from companions.conversations.search.words import PASSAGE_TERMS, WordIndex
 from companions.language.terms import stems
 
 DIMENSIONS = 96
-Line = namedtuple("Line", "key conversation session at text by_user speaker document off_record withheld")
+Line = namedtuple(
+    "Line", "key conversation session at text by_user speaker document off_record withheld fiction", defaults=[False]
+)
 SENTENCES = st.lists(st.sampled_from(["red", "apple", "boat", "Noor", "the", "I", "?"]), max_size=6).map(" ".join)
 LINES = st.lists(
     st.tuples(st.integers(0, 2), SENTENCES, st.booleans(), st.sampled_from(["", "Noor"]), st.booleans(), st.booleans()),
