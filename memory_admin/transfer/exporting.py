@@ -152,6 +152,7 @@ class _Export:
             conversation=_CONVERSATION,
             session="session__uid",
             session_name="session__client_id",
+            session_fiction="session__fiction",
         ):
             yield row | {"companion": self._handles.get(row["companion"])}
 

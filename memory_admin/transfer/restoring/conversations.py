@@ -67,6 +67,8 @@ def _restore_run(account: Account, run: list[rows.Message], deleted: DeletedFact
         sessions.filter(client_id=name).update(uid=uids[name])
     in_role = {message.session for message in run if message.fiction and not thread.fiction}
     sessions.filter(uid__in=in_role).update(fiction=True)
+    if called_real := {message.session for message in run if message.session_fiction is False} - in_role:
+        sessions.filter(uid__in=called_real, fiction=None).update(fiction=False)
     sessions.filter(client_id__in=unnamed).update(client_id="")
 
 

@@ -89,6 +89,7 @@ class Message(_WithMetadata):
     cast: list[Companion]
     session: UUID
     session_name: Annotated[str, Field(max_length=MAX_ID)] = ""
+    session_fiction: bool | None = None
     role: Literal["user", "companion"]
     kind: Literal["utterance", "action", "document"]
     companion: Id | None = None

@@ -39,6 +39,8 @@ def life(me):
     me.say("lena", "I have my driving test on Friday.", day(10))
     me.say("lena", "I am the queen of Port Sallow.", day(10), "tale")
     me.call("PUT", "/conversations/tale/fiction", {"fiction": True})
+    me.say("lena", "Let's play: you are a smuggler.", day(10), "misread")
+    me.call("PUT", "/conversations/misread/fiction", {"fiction": False})
     me.call("PUT", "", {"memory_enabled": False})
     me.say("lena", "I keep a ferret.", day(11))
     me.call("PUT", "", {"memory_enabled": True})
