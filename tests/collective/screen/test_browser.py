@@ -12,7 +12,7 @@ MISSING = "Why a fact may be missing"
 @pytest.fixture
 def opened(live_server, page, admin, me, passed):
     me.agree("I live in Lisbon.")
-    me.say("lena", "I am vegetarian.")
+    me.say("sofia", "I am vegetarian.")
     passed("traveller-" + "7" * 200, "desk")
     page.clock.install()
     sign_in(page, live_server, admin)

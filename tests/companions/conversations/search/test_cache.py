@@ -1,3 +1,5 @@
+import pytest
+
 from companions.accounts.caching import drop_cached
 from companions.accounts.locking import locked, raise_counter
 from companions.conversations.models import LineIndex, Message
@@ -59,7 +61,8 @@ def test_catching_up_reloading_and_reindexing_give_the_same_results(log):
         Message.objects.update(to_index=True)
         raise_counter(person, "epoch")
     log.index()
-    assert scored(log, query) == caught_up
+    # On some processors, a vector differs a little with the batch that it was encoded in.
+    assert scored(log, query) == [(pk, rank, pytest.approx(score, abs=0.1)) for pk, rank, score in caught_up]
 
 
 def test_the_least_recently_searched_person_makes_room(log, new_log, settings):
