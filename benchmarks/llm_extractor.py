@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from companions.language.encoder import Encoder, get_encoder
 from companions.language.facts import Fact, Verdict
-from companions.language.facts.extraction import Line
+from companions.language.facts.lines import Line
 from companions.language.llm import Endpoint, Model
 from companions.language.llm.comparison import judge_with
 from companions.language.llm.extraction import extract_with

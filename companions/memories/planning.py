@@ -5,7 +5,7 @@ Comparing may call a model, so it is done outside the person's lock. `joining.py
 
 import uuid
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -17,7 +17,7 @@ from companions.conversations.models import Companion, Message
 from companions.language.encoder import peek_encoder
 from companions.language.facts import Fact, Verdict
 from companions.language.facts.comparison import adds_to, common_ground, covers, is_fuller
-from companions.language.facts.endings import ended_with, is_ending
+from companions.language.facts.endings import ended_with, may_end_others
 from companions.language.facts.extraction import with_current_frames
 from companions.language.facts.occasions import Dates
 from companions.memories.notebook import notebook_of
@@ -111,6 +111,7 @@ def plan_joins(
         # Against a memory that this message has just restated, the message's own wording counts: it may list both.
         facts = [restated.get(one, one.fact) for one in known]
         if join := _join(statement, known, facts, judge, in_part=in_part):
+            statement = join.statement
             join.rivals.extend(_ended_or_ending(join, [one for one in known if one not in restated]))
             if join.memory not in known:
                 known.append(join.memory)
@@ -155,8 +156,9 @@ def _ended_or_ending(join: Join, known: Sequence[Known]) -> list[Known]:
         return []
     others = [one for one in known if one.current and one is not join.memory]
     earlier = [one for one in others if one.said_at <= at]
-    found = [earlier[n] for n in sorted(ended_with(fact, [one.fact for one in earlier]))] if is_ending(fact) else []
-    for later in (one for one in others if one.said_at > at and is_ending(one.fact)):
+    ends = may_end_others(fact)
+    found = [earlier[n] for n in sorted(ended_with(fact, [one.fact for one in earlier]))] if ends else []
+    for later in (one for one in others if one.said_at > at and may_end_others(one.fact)):
         if 0 in ended_with(later.fact, [fact, *(one.fact for one in earlier)]):
             found.append(later)
     return [one for one in found if one not in join.rivals]
@@ -179,11 +181,14 @@ def _join(
     same = [one for one, verdict in zip(known, verdicts, strict=True) if verdict is Verdict.SAME]
     joinable = ((one, wording) for one in same if (wording := _shared_wording(statement, one)))
     memory, wording = next(joinable, (None, fact))
+    if not fact.sure and fact.firm and _goes_against(known, verdicts):
+        # That it names what is known to hold makes a doubtful ending likely enough.
+        return _join(replace(statement, fact=replace(fact, sure=True)), known, facts, judge, in_part=in_part)
     if not fact.sure:
         return Join(statement, memory, wording, [], []) if memory and memory.current else None
 
     rivals = {n for n, verdict in enumerate(verdicts) if verdict is Verdict.REPLACES}
-    if not fact.firm and any(known[n].current for n in rivals):
+    if not fact.firm and _goes_against(known, verdicts):
         return None
     heard_within = []
     if memory and memory.fact.text != fact.text:
@@ -203,6 +208,10 @@ def _join(
         private = any(one.private for one in heard_within)
         memory = Known(fact, hearers, typed=False, said_at=statement.at, private=private, new=True)
     return Join(statement, memory, wording, [known[n] for n in sorted(rivals) if known[n] is not memory], heard_within)
+
+
+def _goes_against(known: Sequence[Known], verdicts: Sequence[Verdict]) -> bool:
+    return any(one.current and verdict is Verdict.REPLACES for one, verdict in zip(known, verdicts, strict=True))
 
 
 def _shared_wording(statement: Statement, memory: Known) -> Fact | None:

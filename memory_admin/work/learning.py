@@ -14,7 +14,8 @@ from companions.conversations.pending import first_pending
 from companions.language.echo import without_context
 from companions.language.encoder import get_encoder
 from companions.language.facts import Fact, Verdict, judge, telltales
-from companions.language.facts.extraction import Line, Reading, own_names, read_lines
+from companions.language.facts.extraction import Reading, own_names, read_lines
+from companions.language.facts.lines import Line
 from companions.language.facts.occasions import dates_of
 from companions.language.facts.voice import speaker_of
 from companions.language.llm import extraction as llm_extraction

@@ -14,7 +14,7 @@ from companions.conversations.search import open_index
 from companions.language.echo import without_context
 from companions.language.encoder import get_encoder
 from companions.language.facts import Fact
-from companions.language.facts.extraction import Line
+from companions.language.facts.lines import Line
 from companions.language.facts.mentions import can_be_mentioned, hints_in, roots_in, value_roots
 from companions.language.terms import stems
 from companions.memories.models import ChatRequest

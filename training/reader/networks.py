@@ -66,7 +66,7 @@ class TunedEncoder(nn.Module):
 
     def _dropout(self, states: Tensor) -> Tensor:
         # One mask for all the words of a line: drawing a number for each costs a tenth of the time.
-        return states * functional.dropout(torch.ones_like(states[:, :1]), 0.05, self.training)
+        return states * functional.dropout(torch.ones_like(states[:, :1]), 0.1, self.training)
 
     def _linear(self, name: str, states: Tensor) -> Tensor:
         return functional.linear(states, self.weights[f"{name}.weight"], self.weights[f"{name}.bias"])

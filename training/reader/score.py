@@ -5,19 +5,20 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from companions.language.encoder import get_encoder
-from companions.language.facts.extraction import Line, claims_among
+from companions.language.facts.extraction import claims_among
+from companions.language.facts.lines import Line
 from companions.language.facts.relations import agree
 from companions.language.reader.heads import Mark
+from companions.language.reader.labels import MEANING_FLAGS
 from companions.language.reader.networks import network_beside
 from companions.language.reader.passages import passages
 from companions.language.reader.reading import read
 from companions.language.terms import fold
 from training.reader.examples import Example, Label, all_examples
 
-THRESHOLDS = (0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
-SCORED = ("real", "chat", "friends", "empty")
+THRESHOLDS = (0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8)
+SCORED = ("real", "chat", "friends", "lives", "empty")
 """Whole exchanges. The other kinds have near copies in another language, so holding some out proves little."""
-MEANING_FLAGS = frozenset({"not", "past", "ended", "planned"})
 
 
 def label_of(mark: Mark, example: Example) -> Label | None:

@@ -13,6 +13,7 @@ from companions.language.reader.heads import Mark
 LONGEST_READ = 2000
 PRIVATE_KINDS = frozenset({"health", "faith", "private"})
 
+_BOSS = "#boss"
 _SENSITIVE_DOUBT = 0.2
 _OCCASIONS = frozenset({"event", "visited"})
 # A nurse on a cancer ward is not a patient.
@@ -65,6 +66,8 @@ def _claim(mark: Mark, wording: Wording, beside: Sequence[Mark]) -> Claim:
     if relation in ("kin", "pet"):
         count = tuple(key.key for key in value.keys if kind_of(key.key) == "number" and key.key != "1")
         return Claim("exists", count, positive, (), *_subject(value, names=False), time, mark.value)
+    if relation == "reports_to":
+        return Claim("exists", (), True, (), _BOSS, _spelling(value), "ended" if not positive else time, mark.value)
     if relation in ("favourite", "limit") and not is_about_someone(mark):
         return Claim(relation, _keys(value), positive, _keys(of), time=time, words=mark.value)
 
@@ -96,14 +99,13 @@ def _spelling(name: Wording) -> tuple[str, ...]:
 
 
 def _subject(words: Wording, *, names: bool) -> tuple[str, tuple[str, ...]]:
-    kinds = [key for key in words.keys if kind_of(key.key) in ("kin", "pet")]
-    if not kinds and (managers := [key for key in words.keys if key.key == "#manager"]):
-        # Elsewhere the word is a trade, but "my manager" is whom one reports to.
-        return "#boss", tuple(words.spelt(key) for key in words.keys if names and key.is_name and key not in managers)
+    # Elsewhere the word is a trade, but "my manager" is whom one reports to.
+    keys = [key._replace(key=_BOSS) if key.key == "#manager" else key for key in words.keys]
+    kinds = [key for key in keys if kind_of(key.key) in ("kin", "pet")]
     if not kinds:
         return " ".join(_keys(words)), ()
     rank = words.search("rank")
-    who = [words.spelt(key) for key in words.keys if names and key.is_name and key not in kinds]
+    who = [words.spelt(key) for key in keys if names and key.is_name and key not in kinds]
     return kinds[0].key, tuple(who or ([rank.lastgroup] if rank and rank.lastgroup else []))
 
 

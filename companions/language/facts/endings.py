@@ -14,11 +14,21 @@ from companions.language.facts.values import Matcher
 from companions.language.facts.wording import Wording
 
 _AT_WORK = frozenset({"job", "employer", "team", "workplace"})
+# "The project is dead" names none, and means the one that is known.
+_UNNAMED = {"project": "#project", "team": "#team"}
+_BREEDS = frozenset({
+    "#greyhound", "#poodle", "#labrador", "#beagle", "#golden retriever", "#spaniel", "#collie", "#terrier", "#husky",
+    "#bulldog", "#dachshund", "#corgi", "#pitbull", "#rottweiler",
+})  # fmt: skip
 
 
 def is_ending(fact: Fact) -> bool:
     claim = fact.frame.main
     return claim.time in ("ended", "past") or _leaves_work(claim) or _leaves_someone(claim)
+
+
+def may_end_others(fact: Fact) -> bool:
+    return is_ending(fact) or _joins_an_employer(fact)
 
 
 def ended_with(ending: Fact, known: Sequence[Fact]) -> set[int]:
@@ -29,10 +39,44 @@ def ended_with(ending: Fact, known: Sequence[Fact]) -> set[int]:
         return _ended_with_work(ending, held)
     if _leaves_someone(claim):
         return _ended_with_someone(ending, {n: fact.frame.main for n, fact in held.items()})
-    if claim.time == "ended" and claim.subject == SELF and claim.attribute == "school":
-        own = {n: fact.frame.main for n, fact in held.items() if fact.frame.subject == SELF}
-        return {n for n, one in own.items() if one.attribute == "studies" or "#student" in one.value}
+    own = {n: fact for n, fact in held.items() if fact.frame.subject == SELF == claim.subject}
+    if _joins_an_employer(ending):
+        employers = _under(own, "employer").values()
+        left_one = len(employers) == 1 and not any(_names(ending, employer) for employer in employers)
+        return set(_under(own, "team", "workplace")) if left_one else set()
+    if claim.time != "ended":
+        return set()
+    if claim.attribute == "school":
+        return {*_under(own, "studies"), *(n for n, fact in own.items() if "#student" in fact.frame.main.value)}
+    if claim.attribute == "lives_with":
+        return _ended_with_sharing(claim, held)
+    if claim.value == (_UNNAMED.get(claim.attribute),):
+        rivals = _under(own, claim.attribute)
+        return set(rivals) if len(rivals) == 1 else {n for n, fact in rivals.items() if _names(ending, fact)}
     return set()
+
+
+def _under(facts: dict[int, Fact], *relations: str) -> dict[int, Fact]:
+    return {n: fact for n, fact in facts.items() if fact.frame.main.attribute in relations}
+
+
+def _names(fact: Fact, other: Fact) -> bool:
+    return Matcher(fact, other).overlap(other.frame.main.value, fact.frame.all_keys)
+
+
+def _joins_an_employer(fact: Fact) -> bool:
+    claim, instead = fact.frame.main, fact.frame.changed and not fact.frame.also
+    return instead and claim.positive and (claim.subject, claim.attribute, claim.time) == (SELF, "employer", "now")
+
+
+def _ended_with_sharing(claim: Claim, held: dict[int, Fact]) -> set[int]:
+    """A flatmate who has moved out is none any more, whereas a brother is still a brother."""
+    mates = {n: fact.frame.main for n, fact in held.items() if fact.frame.subject == "#roommate"}
+    names = {one.who for one in mates.values() if one.who}
+    gone = {name for name in names if not set(name).isdisjoint(claim.value)}
+    if len(names) < 2 and (gone or "#roommate" in claim.value):
+        return set(mates)
+    return {n for n, one in mates.items() if one.who in gone}
 
 
 def _leaves_work(claim: Claim) -> bool:
@@ -76,6 +120,9 @@ def _ended_with_someone(ending: Fact, held: dict[int, Claim]) -> set[int]:
     else:
         none_at_all = not claim.positive and not claim.who
         gone = [one for one in people if same_subject(claim, one) or (none_at_all and one.subject == claim.subject)]
+        if claim.subject == "#dog" and not (gone or claim.who):
+            dogs = [one for one in people if one.subject in _BREEDS]
+            gone = dogs if len(dogs) == 1 else []
         keys = {claim.subject, *claim.who}
     keys |= {key for one in gone for key in (one.subject, *one.who)}
     # What was said of "my cat" may be about the one that is left.

@@ -8,6 +8,7 @@ from companions.language.encoder import Encoder
 from companions.language.facts.claims import LONGEST_READ, fact_from
 from companions.language.facts.comparison import Verdict, covers, judge
 from companions.language.facts.frames import CATEGORIES, SELF, Fact
+from companions.language.facts.lines import Line
 from companions.language.facts.phrasing import LONGEST_FACT, SURE_OF_CLAUSE, own_clause, phrased, plain_sentence
 from companions.language.facts.relations import OFF_LIMITS
 from companions.language.facts.requests import Request, off_limits, requests_among
@@ -15,42 +16,26 @@ from companions.language.facts.voice import aside_in, may_stage_a_story, own_wor
 from companions.language.facts.weighing import may_displace, weighed
 from companions.language.reader.heads import Mark
 from companions.language.reader.networks import Network, network_beside
-from companions.language.reader.passages import Turn, passages
+from companions.language.reader.passages import passages
 from companions.language.reader.reading import read
 from companions.language.secrets import holds_secret, looks_like_code
-from companions.language.sentences import sentences
 from companions.language.terms import fold, stems
 
 FACTS_A_LINE = 32
 
 _HINT = 0.03
 """From this confidence, a mark can bear out a known memory."""
-_FIRM = 0.95
-"""From this one, a bare value can replace a memory. A whole clause, or news of a change, needs no more than usual."""
-_ASKED_FOR = 0.3
+_FIRM_NEWS, _FIRM_CLAUSE, _FIRM_VALUE = 0.5, 0.72, 0.85
+"""From these, news of a change, a whole clause and a bare value can replace a memory."""
+_ASKED_FOR = 0.2
 """From this one, a claim is kept if the line asks for that."""
-_LIKELY = 0.35
-"""In a text that is known to be a fact, this is enough."""
-_SURE_OF_TYPED = 0.75
+_LIKELY = 0.25
+"""This is enough in a text that is known to be a fact, and for the end of something that is known."""
+_SURE_OF_TYPED = 0.6
 _UNPROMOTABLE = ("relationship", "sensitive", "other")
 # A secret could be the value of any of these, and the first few have no other use for a code.
 _NO_CODES = frozenset({"style", "other", "name", "nickname"})
 _LOOSE = _NO_CODES | {"uses", "owns", "limit", "birthday", "phone", "money"}
-
-
-@dataclass(frozen=True)
-class Line:
-    """What the person wrote, and the lines before it. Those give it meaning, and are no evidence themselves."""
-
-    text: str
-    before: tuple[Turn, ...] = ()
-
-    @property
-    def holds_secret(self) -> bool:
-        """A bare word is a secret if it answers a request for one."""
-        before = sentences(self.before[-1].text[-400:]) if self.before else []
-        asked = [sentence.rstrip(" ?") for sentence in before if sentence.endswith("?") or not holds_secret(sentence)]
-        return holds_secret(self.text) or any(holds_secret(f"{one}: {self.text[:200]}") for one in asked)
 
 
 @dataclass(frozen=True)
@@ -170,9 +155,7 @@ def with_current_frames(facts: Sequence[Fact], encoder: Encoder | None) -> list[
 
 
 def claims_among(marks: Sequence[Mark], line: Line) -> list[Mark]:
-    around = " ".join([*(turn.text for turn in line.before), line.text[:LONGEST_READ]])
-    answers = bool(line.before) and not line.before[-1].own and "?" in line.before[-1].text
-    return [weighed(mark, around, answers=answers) for mark in marks if not mark.is_request]
+    return [weighed(mark, line) for mark in marks if not mark.is_request]
 
 
 def _facts(line: Line, marks: Sequence[Mark], network: Network, sure: float) -> Iterator[Fact]:
@@ -180,6 +163,7 @@ def _facts(line: Line, marks: Sequence[Mark], network: Network, sure: float) -> 
     if claims and line.holds_secret:
         claims = [mark for mark in claims if _is_clear_of_secrets(mark)]
     stated = [mark for mark in claims if mark.confidence >= sure]
+    claims, stated = ([one for one in some if not _is_half_an_event(one, stated)] for some in (claims, stated))
     for mark in claims:
         if mark.confidence < sure and mark.relation != "event":
             # What lies ahead in a hint is mostly an occasion of something that holds already.
@@ -188,8 +172,21 @@ def _facts(line: Line, marks: Sequence[Mark], network: Network, sure: float) -> 
         if text and not holds_secret(text) and not (mark.relation in _NO_CODES and looks_like_code(mark.value)):
             text += "." if line.text.strip() == text + "." else ""
             fact = fact_from(text, [mark], network.version, stated)
-            firm = mark.confidence >= _FIRM or fact.frame.changed or (text != fact.frame.plain and not fact.frame.past)
-            yield replace(fact, sure=mark.confidence >= sure, firm=firm and may_displace(mark))
+            yield replace(fact, sure=mark.confidence >= sure, firm=_is_firm(mark, fact))
+
+
+def _is_firm(mark: Mark, fact: Fact) -> bool:
+    if fact.frame.changed:
+        least = _LIKELY if mark.time == "ended" else _FIRM_NEWS
+    else:
+        least = _FIRM_CLAUSE if own_clause(mark) == fact.text.rstrip(".") and not fact.frame.past else _FIRM_VALUE
+    return mark.confidence >= least and may_displace(mark)
+
+
+def _is_half_an_event(mark: Mark, stated: Sequence[Mark]) -> bool:
+    """The reader may mark an occasion and its place apart. The longer clause tells both."""
+    longer = (one for one in stated if one.clause_confidence >= SURE_OF_CLAUSE and one.clause != mark.clause)
+    return any(one.relation == mark.relation == "event" and mark.clause in one.clause for one in longer)
 
 
 def _is_clear_of_secrets(mark: Mark) -> bool:

@@ -94,6 +94,6 @@ class Fact:
     frame: Frame
     vector: np.ndarray | None = field(default=None, compare=False, repr=False)
     sure: bool = True
-    """False where the line only hints at it. That bears out a known memory, and makes or replaces none."""
+    """False where the line only hints at it. That bears out a known memory, and makes none."""
     firm: bool = True
-    """False where it is likely enough to be kept, unless it goes against a memory."""
+    """Whether it may go against a memory. Of hints, only a likely ending may, and is then kept as if it were sure."""

@@ -10,20 +10,21 @@ from dataclasses import replace
 from companions.language.encoder import Encoder
 from companions.language.facts import relations
 from companions.language.facts.claims import LONGEST_READ, fact_from
-from companions.language.facts.extraction import Line
 from companions.language.facts.frames import SELF, Fact
+from companions.language.facts.lines import Line
 from companions.language.facts.phrasing import plain_sentence
 from companions.language.facts.values import root
 from companions.language.facts.voice import own_words, speaker_of
 from companions.language.facts.wording import Wording
 from companions.language.reader.heads import Mark
-from companions.language.reader.networks import network_beside
+from companions.language.reader.networks import network_beside, word_network
 from companions.language.reader.passages import Passage, passages
+from companions.language.reader.reading import mark_of
 from companions.language.sentences import sentences
 
-_LIKELY_VALUE, _LIKELY_RELATION = 0.01, 0.5
-# People talk of many things without liking them, and of a pastime without having it.
-_OPINIONS, _LIKELY_PASTIME = ("likes", "favourite", "wants"), 0.3
+_LIKELY_VALUE, _LIKELY_RELATION = 0.1, 0.5
+# People talk of many things without liking them.
+_OPINIONS = ("likes", "favourite", "wants")
 _SENTENCE_ENDS = ".!?…\n"
 
 
@@ -54,7 +55,8 @@ def hints_in(asked: Sequence[tuple[Line, Fact]], encoder: Encoder | None) -> lis
     places = [(n, *place) for n, pair in enumerate(asked) for place in _places(*pair)]
     hints: list[Fact | None] = [None] * len(asked)
     for (n, passage, first, last), states in zip(places, network.states([one[1] for one in places]), strict=True):
-        mark, (line, fact) = network.heads.mark_of(passage, states, first, last), asked[n]
+        [rough], (line, fact) = word_network().states([passage]), asked[n]
+        mark = mark_of(passage, network, states, rough, (first, last))
         if not hints[n] and _bears_out(mark, fact, passage, last):
             flags = frozenset(() if fact.frame.main.positive else ("not",))
             said = Mark(mark.value, fact.frame.main.attribute, flags, language=Wording(line.text[:400]).language.code)
@@ -85,8 +87,9 @@ def _bears_out(mark: Mark, fact: Fact, passage: Passage, last: int) -> bool:
     claim = fact.frame.main
     agreeing = relations.agreeing_odds(mark.relation_odds or {}, claim.attribute)
     same_sense = not mark.of and mark.time in ("now", "planned") and ("not" not in mark.flags) == claim.positive
-    least = _LIKELY_PASTIME if fact.category == "preference" else _LIKELY_VALUE
-    return same_sense and mark.confidence >= least and agreeing >= _LIKELY_RELATION and _is_of_themselves(passage, last)
+    # The tuned network is trained to pass over what is not stated, whereas the small one still sees a value there.
+    is_value = max(mark.confidence, mark.second_opinion or 0) >= _LIKELY_VALUE
+    return same_sense and is_value and agreeing >= _LIKELY_RELATION and _is_of_themselves(passage, last)
 
 
 def _is_of_themselves(passage: Passage, last: int) -> bool:

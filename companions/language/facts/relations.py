@@ -40,6 +40,7 @@ _GROUPS = (
     ("wants", "project"),
     ("learning", "studies"),
     ("name", "nickname"),
+    ("name", "reports_to"),
     ("is", "job"),
     ("is", "trait"),
     ("is", "origin"),

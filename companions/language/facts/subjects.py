@@ -34,5 +34,5 @@ def subject_stems(subject: str, facts: Sequence[Fact]) -> set[frozenset[str]]:
     """The sets of stems by which a line names it: its own words, and the name of the relative or pet that it is."""
     roots = {root(key.key) for key in Wording(subject).keys}
     claims = (fact.frame.main for fact in facts)
-    names = [" ".join(one.who) for one in claims if one.attribute == "exists" and root(one.subject) in roots]
+    names = [" ".join(one.who) for one in claims if root(one.subject) in roots]
     return {frozenset(stems(words)) for words in (subject, *names)} - {frozenset()}

@@ -1,55 +1,131 @@
 """How far a mark can be believed, once all that the reader said of it is taken together."""
 
+import json
+import math
 import re
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from functools import cache
+from pathlib import Path
 
 from companions.language.concepts import kind_of
+from companions.language.facts.claims import LONGEST_READ
 from companions.language.facts.language import Language, languages
+from companions.language.facts.lines import Line
 from companions.language.facts.phrasing import SURE_OF_CLAUSE
-from companions.language.facts.relations import KIND_OF_VALUE, USUAL_KIND, agreeing_odds
+from companions.language.facts.relations import KIND_OF_VALUE, USUAL_KIND, YES_OR_NO, agreeing_odds
 from companions.language.facts.wording import Wording
 from companions.language.guessing import guess_language
 from companions.language.reader.heads import Mark
+from companions.language.reader.labels import MEANING_FLAGS
+from companions.language.sentences import sentences
+from companions.language.terms import fold
 from companions.language.time_phrases.reading import end_of_spoken_length, spoken_windows
 
-# Powers of the odds, so a higher one is more doubt. `python -m training.reader.score` shows their effect.
-_RELATION_DOUBT = 0.25
-_WITH_CLAUSE, _WITH_USUAL_VALUE = 0.6, 0.2
-_BARE_NAME = 4
-"""A name, a town or a number with no clause and no question is more often someone else's."""
+WEIGHTS = Path(__file__).with_name("weighing.json")
+"""What each sign counts for, with each network. `python -m training.reader.calibrate` writes it."""
+
+_NEVER_CERTAIN = 0.002
+_HANDICAP = {"as likes": 1.0, "bare name": 0.7, "another number": 0.7}
+"""Not every error costs the same. Little is lost with a liking that was voiced in passing, and a wrong name, age or
+home is in every context."""
 _CLEAR_CLAUSE, _CLEAR_RELATION = 0.6, 0.55
 _ANY_DAY, _LONGEST_STAY = datetime(2100, 6, 15, 12, tzinfo=UTC), timedelta(days=180)
-_ARTICLE = 3
-_SOMEONE = ("name", "kin", "pet")
+_ARTICLE, _USUAL_WORDS = 3, 3
+_LONGER_NAME = re.compile(r"([A-ZÀ-Þ][a-zß-ÿ]+)(?: [A-ZÀ-Þ][a-zß-ÿ]+)+")
+_SOMEONE, _AWAY = ("name", "kin", "pet"), ("event", "schedule", "stay")
+_HAD = ("kin", "pet", "owns", "car", "phone")
+_EVERYONE_HAS = ("#mother", "#father", "#parent", "#family")
 _PAUSE, _LONGEST_NEWS = re.compile(r"[,.;:!?…(\n]"), 14
 
 
-def weighed(mark: Mark, around: str, *, answers: bool = False) -> Mark:
-    """In the language of its clause, with the likeliest relation that its value can have.
+def weighed(mark: Mark, line: Line) -> Mark:
+    """With the odds that it is right and worth keeping as its confidence."""
+    mark, signs = with_signs(mark, line)
+    if not signs:
+        return replace(mark, confidence=0)
+    weights = _weights()["words" if mark.second_opinion is None else "tuned"]
+    logit = sum((weights.get(name, 0) - _HANDICAP.get(name, 0)) * x for name, x in signs.items())
+    return replace(mark, confidence=1 / (1 + math.exp(-logit)))
 
-    `answers` says that its line follows a question, which may stand in for a clause.
-    """
+
+def with_signs(mark: Mark, line: Line) -> tuple[Mark, dict[str, float]]:
+    """The mark in the language of its clause, with the likeliest relation that its value can have, and all that
+    speaks for or against it. One that cannot be a claim has no signs."""
+    around = line.around
     language = languages()[guess_language(mark.clause, around=around)]
     mark = _trimmed(replace(mark, language=language.code), around, language)
     value = Wording(mark.value, language)
     kinds = {kind_of(key.key) for key in value.keys}
     relation, share = _likeliest_relation(mark, kinds)
-    mark = _in_view_of_its_time(_with_whole_news(replace(mark, relation=relation), around))
+    mark = _with_whole_news(replace(mark, relation=relation), around)
+    spans_days = relation in _AWAY and mark.time in ("now", "planned") and _has_span_of_days(mark)
+    mark = _in_view_of_its_time(mark, spans_days=spans_days)
     has_clause = mark.clause_confidence >= _CLEAR_CLAUSE and mark.clause != mark.value
-    # The tuned network doubts some plain statements, having met them as jokes. The small one goes by their wording.
-    confidence = max(mark.confidence, (mark.confidence + mark.second_opinion) / 2 * has_clause)
+    is_bare = not (has_clause or mark.of)
+    if not _names_something(mark, value, has_clause=has_clause) or _is_the_others(mark, line, language):
+        return mark, {}
+    is_answer = line.answers and is_bare
+    # A name, a town or a number with no clause and no question is more often someone else's.
+    is_bare_name = is_bare and not is_answer and relation in ("name", "nickname", "age", "home")
+    by_words = _logit(0.5 if mark.second_opinion is None else mark.second_opinion)
     # What has ended is found by its value, whatever it was.
-    share = 1 if mark.time == "ended" and has_clause else share
-    confidence *= share**_RELATION_DOUBT * _names_something(mark, value, has_clause=has_clause)
-    if has_clause:
-        is_usual = USUAL_KIND.get(relation) in kinds or (mark.relation == "stay" and _has_span_of_days(mark))
-        confidence **= _WITH_USUAL_VALUE if is_usual else _WITH_CLAUSE
-    elif relation == "age" and not (mark.of or Wording(around[-400:], language).search("of_age")):
-        confidence *= not answers  # The question was about some other number.
-    elif relation in ("name", "nickname", "age", "home") and not (answers or mark.of):
-        confidence **= _BARE_NAME
-    return replace(mark, confidence=confidence)
+    of_relation = 0 if mark.time == "ended" else _logit(share)
+    return mark, _signs_of_its_sentence(mark, line, language) | {
+        "base": 1,
+        "value": _logit(mark.confidence),
+        "value by words": by_words,
+        "relation": of_relation,
+        "value and relation": _logit(mark.confidence) * of_relation / 5,
+        "ended": mark.time == "ended",
+        "changed": "new" in mark.flags,
+        "doubt of tense or polarity": _doubt_of_flags(mark),
+        "clause": has_clause,
+        "answer": is_answer,
+        "another number": is_answer and relation == "age" and not Wording(around[-400:], language).search("of_age"),
+        "many words": len(mark.value.split()) > _USUAL_WORDS,
+        "one word": " " not in mark.value,
+        "about someone": bool(mark.of),
+        "usual value": USUAL_KIND.get(relation) in kinds or spans_days,
+        "bare name": is_bare_name,
+        "bare name by words": is_bare_name * by_words,
+        f"as {mark.relation}": 1,
+    }
+
+
+def _signs_of_its_sentence(mark: Mark, line: Line, language: Language) -> dict[str, float]:
+    """People name many things in asking, in praising the other's news, and in taking up the other's words."""
+    sentence = next((one for one in sentences(line.text[:LONGEST_READ]) if mark.value in one), mark.clause)
+    wording = Wording(sentence, language)
+    own, value = bool(wording.search("first_person")), fold(mark.value)
+    taken_up = len(value) > _ARTICLE and any(value in fold(turn.text[-400:]) for turn in line.before if not turn.own)
+    return {
+        "first person": own,
+        "second person": not own and bool(wording.search("second_person")),
+        "question": sentence.endswith("?"),
+        "taken up": taken_up,
+        "taken up impersonally": taken_up and not own,
+    }
+
+
+def _doubt_of_flags(mark: Mark) -> float:
+    return sum(1 / (1 + math.exp(abs(x))) for flag, x in (mark.flag_logits or {}).items() if flag in MEANING_FLAGS)
+
+
+def _is_the_others(mark: Mark, line: Line, language: Language) -> bool:
+    """Such as "your sister"."""
+    before = re.findall(rf"(\w+) {re.escape(mark.value)}", line.text[:LONGEST_READ])
+    yours = [Wording(word, language).match("second_person") for word in before]
+    return mark.relation in _HAD and bool(yours) and all(yours)
+
+
+@cache
+def _weights() -> dict[str, dict[str, float]]:
+    return json.loads(WEIGHTS.read_bytes())
+
+
+def _logit(odds: float) -> float:
+    return math.log((odds + _NEVER_CERTAIN) / (1 - odds + _NEVER_CERTAIN))
 
 
 def may_displace(mark: Mark) -> bool:
@@ -64,6 +140,9 @@ def _trimmed(mark: Mark, around: str, language: Language) -> Mark:
     if whole.words and whole.words[0].plain.isdigit() and whole.words[0].end > len(mark.value):
         # The reader stopped inside a number that is spelt out, such as "quarante et un".
         return replace(mark, value=whole.text[: whole.words[0].end], clause_confidence=0)
+    if len(mark.value) <= _ARTICLE and (name := _LONGER_NAME.match(whole.text)) and name[1] == mark.value:
+        # Or inside a name, such as "San Sebastián".
+        return replace(mark, value=name[0])
     if not value.keys and len(mark.value) <= _ARTICLE and mark.clause_confidence >= _CLEAR_CLAUSE:
         # It stopped at the article, as in "I'm a baker".
         rest = re.search(rf"(?<!\w){re.escape(mark.value)} \w+$", mark.clause)
@@ -100,9 +179,9 @@ def _with_whole_news(mark: Mark, around: str) -> Mark:
     return replace(mark, clause=clause, clause_confidence=SURE_OF_CLAUSE)
 
 
-def _in_view_of_its_time(mark: Mark) -> Mark:
+def _in_view_of_its_time(mark: Mark, *, spans_days: bool) -> Mark:
     """The reader is weak on tense, but an occasion with a day ahead is a plan, and a home for three weeks is a stay."""
-    if mark.relation in ("event", "schedule") and mark.time in ("now", "planned") and _has_span_of_days(mark):
+    if spans_days:
         return replace(mark, relation="stay")
     if mark.relation == "event" and mark.time == "now" and mark.clause_confidence >= _CLEAR_CLAUSE:
         windows = spoken_windows(mark.clause, said_at=_ANY_DAY, language=mark.language, ahead=True)
@@ -124,10 +203,15 @@ def _has_span_of_days(mark: Mark) -> bool:
 
 def _names_something(mark: Mark, value: Wording, *, has_clause: bool) -> bool:
     """ "To visit" names nothing, but "to read" does. In an ending, "my job" is enough."""
+    if mark.relation in YES_OR_NO:
+        return True
+    if mark.relation == "kin" and not mark.flags and not has_clause:
+        return any(key.key not in _EVERYONE_HAS for key in value.keys)
     if has_clause and (mark.relation == "jobless" or (mark.time == "ended" and value.search("the_job"))):
         return True
     if not value.keys:
         # A value of fillers alone is a title, or a slip of the reader.
-        return value.text[:1].isupper() or (has_clause and len(value.text) > _ARTICLE)
+        is_title = value.text[:1].isupper() and not mark.clause.startswith(f"{mark.value} ")
+        return is_title or (has_clause and len(value.text) > _ARTICLE)
     only_verbs = all(value.spelt(key) in value.language.claim_words and not key.is_name for key in value.keys)
     return not only_verbs or any(kind_of(key.key) not in ("", "thing") for key in value.keys)

@@ -7,7 +7,8 @@ from typing import Any
 from companions.language.encoder import Encoder
 from companions.language.facts import Fact, Verdict, describe, judge
 from companions.language.facts.claims import fact_from
-from companions.language.facts.extraction import FACTS_A_LINE, Line, Reading, read_lines, reconciled
+from companions.language.facts.extraction import FACTS_A_LINE, Reading, read_lines, reconciled
+from companions.language.facts.lines import Line
 from companions.language.facts.phrasing import LONGEST_FACT
 from companions.language.facts.relations import OFF_LIMITS
 from companions.language.facts.voice import speaker_of, unwrapped

@@ -1,7 +1,7 @@
 """From a network's state for each word to the claims of a passage."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -33,9 +33,10 @@ class Mark:
     language: str = "en"
     confidence: float = 1.0
     """That there is a claim here."""
-    second_opinion: float = 0.0
-    """The same, by the small network."""
+    second_opinion: float | None = None
+    """The same, by the small network, unless that is the only one."""
     relation_odds: Mapping[str, float] | None = None
+    flag_logits: Mapping[str, float] | None = None
     clause_confidence: float = 1.0
 
     @property
@@ -56,27 +57,15 @@ class Heads:
         """For each word to be read, the odds that it is outside a value, starts one, or goes on with one."""
         return _softmax(self._linear("tags", states[passage.first :]))
 
-    def marks(self, passage: Passage, states: np.ndarray, second_opinion: np.ndarray | None = None) -> list[Mark]:
-        """`second_opinion` is another network's odds that each word to be read is in a value."""
-        spans = list(_value_spans(self.value_odds(passage, states)))
-        keys = self._linear("keys", states).reshape(len(states), POINTERS, -1) if spans else states
-        return [
-            replace(
-                self._mark(passage, states, keys, passage.first + first, passage.first + last, confidence),
-                second_opinion=0 if second_opinion is None else float(second_opinion[first : last + 1].max()),
-            )
-            for first, last, confidence in spans
-        ]
+    def values(self, passage: Passage, states: np.ndarray) -> list[tuple[int, int]]:
+        """The first and last word of each, however faint."""
+        spans = _value_spans(self.value_odds(passage, states))
+        return [(passage.first + first, passage.first + last) for first, last in spans]
 
     def mark_of(self, passage: Passage, states: np.ndarray, first: int, last: int) -> Mark:
         """What would be claimed of these words, however unlikely it is that they are a value."""
-        inside = 1 - self.value_odds(passage, states)[first - passage.first : last + 1 - passage.first, 0]
+        inside = 1 - _softmax(self._linear("tags", states[first : last + 1]))[:, 0]
         keys = self._linear("keys", states).reshape(len(states), POINTERS, -1)
-        return self._mark(passage, states, keys, first, last, float(inside.max()))
-
-    def _mark(
-        self, passage: Passage, states: np.ndarray, keys: np.ndarray, first: int, last: int, confidence: float
-    ) -> Mark:
         seen = np.concatenate([states[first], states[last], states[first : last + 1].mean(axis=0), states[0]])
         claim = np.maximum(self._linear("claim", seen), 0)
         relations, flags, leads = np.split(self._linear("choices", claim), np.cumsum(CHOICES)[:-1])
@@ -100,8 +89,9 @@ class Heads:
             clause=passage.typed(start, end),
             lead=LEADS[leads.argmax()],
             of=passage.typed(of_start, of_end) if of_starts[0] < 0.5 else "",
-            confidence=confidence,
+            confidence=float(inside.max()),
             relation_odds=dict(zip(RELATIONS, _softmax(relations).tolist(), strict=True)),
+            flag_logits=dict(zip(FLAGS, flags.tolist(), strict=True)),
             clause_confidence=float(min(starts[start], ends[end])),
         )
 
@@ -109,7 +99,7 @@ class Heads:
         return inputs @ self._weights[f"heads.{name}.weight"].T + self._weights[f"heads.{name}.bias"]
 
 
-def _value_spans(odds: np.ndarray) -> Iterator[tuple[int, int, float]]:
+def _value_spans(odds: np.ndarray) -> Iterator[tuple[int, int]]:
     """Each value grows outwards from its likeliest word, so that a doubtful one has sharp edges too."""
     inside, starts_anew = 1 - odds[:, 0], odds[:, 1] > odds[:, 2]
     free = np.ones(len(odds), bool)
@@ -128,7 +118,7 @@ def _value_spans(odds: np.ndarray) -> Iterator[tuple[int, int, float]]:
         # A word beside a value is its blurred edge, or the "and" of a list.
         free[max(first - 1, 0) : last + 1] = False
         free[last + 1 : last + 2] &= starts_anew[last + 1 : last + 2]
-        found.append((first, last, float(inside[peak])))
+        found.append((first, last))
     yield from sorted(found)
 
 

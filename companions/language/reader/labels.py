@@ -8,9 +8,11 @@ RELATIONS = (
     "does", "plays", "learning", "project", "wants", "owns", "car", "phone", "uses", "can", "allergy", "diet", "avoids",
     "schedule", "limit", "brief", "formal", "blunt", "emoji", "lists", "metric", "reply_language", "style", "health",
     "belief", "orientation", "money", "trouble", "visited", "event", "other", "ask_remember", "ask_forget", "ask_skip",
-    "ask_avoid", "ask_secret", "ask_story", "ask_wrong", "ask_earnest", "stay",
+    "ask_avoid", "ask_secret", "ask_story", "ask_wrong", "ask_earnest", "stay", "reports_to",
 )  # fmt: skip
 FLAGS = ("not", "past", "ended", "planned", "new", "also", "private")
+MEANING_FLAGS = frozenset({"not", "past", "ended", "planned"})
+"""With one of these wrong, a claim is false."""
 _LEAD_PLACES = {lead: place for lexicon in LEXICONS.values() for lead, place in lexicon.leads.items()}
 LEADS = ("", *sorted(_LEAD_PLACES, key=_LEAD_PLACES.__getitem__))
 """The subject that a clause lacks."""

@@ -34,7 +34,7 @@ class Network(Protocol):
 
 
 class TunedNetwork:
-    version, sure = 3, 0.8
+    version, sure = 4, 0.37
 
     def __init__(self, name: str, folder: Path) -> None:
         self._transformer = Transformer(folder)
@@ -49,7 +49,7 @@ class TunedNetwork:
 
 
 class WordNetwork:
-    version, sure = 1, 0.6
+    version, sure = 2, 0.37
 
     def __init__(self) -> None:
         self._weights = dict(Weights(WORD_WEIGHTS))

@@ -2,6 +2,7 @@
 
 import pytest
 
+from companions.language.reader.networks import network_beside
 from tests.people import day
 
 ENDED = [
@@ -89,3 +90,75 @@ def test_a_new_manager_takes_the_place_of_the_one_before(me, earlier):
     me.say("desk", earlier, day(0))
     me.say("desk", "My manager is called Olamide", day(1))
     assert me.texts() == ["My manager is called Olamide"]
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later"),
+    [
+        ("My manager is called Ingrid", "I report to Olamide now"),
+        ("Mi jefa se llama Ingrid", "ahora le reporto a Olamide"),
+        ("I report to Ingrid", "My manager is called Olamide"),
+    ],
+)
+def test_whom_one_reports_to_is_ones_manager(me, earlier, later):
+    me.say("desk", earlier, day(0))
+    me.say("desk", later, day(1))
+    assert (me.memory("Ingrid")["status"], me.memory("Olamide")["status"]) == ("replaced", "current")
+
+
+@pytest.mark.parametrize(
+    ("news", "status"), [("I work at Norvik now", "replaced"), ("I also work at Norvik", "current")]
+)
+def test_a_team_is_left_with_its_employer(me, news, status):
+    for text in ("I work at Halden Mills", "I'm on the billing team", "I'm an accountant"):
+        me.say("lena", text, day(0))
+    me.say("lena", news, day(1))
+    assert (me.memory("billing")["status"], me.memory("accountant")["status"]) == (status, "current")
+
+
+@pytest.mark.parametrize(("projects", "ended"), [(["a podcast"], 1), (["a podcast", "a cookbook"], 0)])
+def test_a_project_that_ends_unnamed_is_the_only_one_known(me, projects, ended):
+    for project in projects:
+        me.say("desk", f"I'm working on {project}", day(0))
+    me.say("desk", "they cancelled my project", day(1))
+    assert len(me.memories("replaced")) == ended
+
+
+@pytest.mark.parametrize(("whom", "status"), [("flatmate", "replaced"), ("brother", "current")])
+def test_one_who_moves_out_is_no_flatmate_any_more_but_still_family(me, whom, status):
+    me.say("lena", f"My {whom} is called Ansgar", day(0))
+    me.say("lena", f"I don't live with my {whom} anymore", day(1))
+    assert me.memory("Ansgar")["status"] == status
+
+
+@pytest.mark.parametrize(
+    "text", ["I got fired this morning", "ayer me echaron del trabajo", "je me suis fait virer hier"]
+)
+def test_being_fired_is_sensitive(me, text):
+    me.say("lena", text, day(0))
+    assert {memory["category"] for memory in me.memories()} == {"sensitive"}
+
+
+@pytest.mark.parametrize(("known", "texts"), [(["I play the bassoon"], ["I quit the bassoon"]), ([], [])])
+def test_a_doubtful_ending_counts_only_if_it_names_what_is_known(me, encoder, monkeypatch, known, texts):
+    for text in known:
+        me.say("lena", text, day(0))
+    monkeypatch.setattr(network_beside(encoder), "sure", 1.0)
+    me.say("lena", "I quit the bassoon", day(1))
+    assert me.texts() == texts
+
+
+@pytest.mark.parametrize(
+    ("dogs", "news", "ended"),
+    [
+        (["I have a terrier"], "my dog died yesterday", 1),
+        (["Tengo un galgo"], "ayer se murió mi perro", 1),
+        (["I have a terrier", "I have a poodle"], "my dog died yesterday", 0),
+        (["I have a terrier"], "my cat died yesterday", 0),
+    ],
+)
+def test_the_dog_that_died_is_the_only_one_known_by_its_breed(me, dogs, news, ended):
+    for dog in dogs:
+        me.say("lena", dog, day(0))
+    me.say("lena", news, day(1))
+    assert len(me.memories("replaced")) == ended

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from companions.language.facts import Verdict, describe, extract_facts, judge
-from companions.language.facts.extraction import Line
+from companions.language.facts.lines import Line
 from companions.language.llm import comparison
 from companions.language.llm.extraction import CHARACTERS, MESSAGES, extract_with
 from companions.language.reader.passages import Turn
