@@ -11,7 +11,7 @@ from companions.conversations.models import Message, Topic
 from companions.conversations.scope import Scope
 from companions.errors import NotFound
 from companions.language.echo import without_context
-from companions.language.secrets import holds_secret
+from companions.language.secrets import holds_secret, is_bare_code
 from companions.language.sentences import sentences, shorten
 from companions.language.terms import stems
 from companions.lookups import select
@@ -38,7 +38,7 @@ def quotable(message: Message) -> list[str]:
     if message.withheld or message.kind == Message.Kind.DOCUMENT:
         return []
     text = without_context(message.text)[:OPENING]
-    return [] if holds_secret(text) else sentences(text)
+    return [] if holds_secret(text) or is_bare_code(text) else sentences(text)
 
 
 def stemmed_sentences(message: Message) -> dict[str, frozenset[str]]:

@@ -51,6 +51,7 @@ _NOT_A_CODE = re.compile(
     rf"(?:19|20)\d\d|\d{{1,4}}(?:{_any_language('after_a_number')}|h\d{{0,2}}|s|k|km|kg|gb|mb|ghz)|[$€£].*|2fa"
 )
 _REACH = 70
+_LONGEST_BARE = 4
 
 
 def holds_secret(text: str) -> bool:
@@ -73,6 +74,12 @@ def holds_secret(text: str) -> bool:
         if re.search(r"\b\d{1,2}(?:[ -]\d{1,2}){2}", after):
             return True
     return False
+
+
+def is_bare_code(text: str) -> bool:
+    """A code and little else. It may answer a request for a secret."""
+    words = text.split(maxsplit=_LONGEST_BARE)
+    return len(words) <= _LONGEST_BARE and any(map(looks_like_code, words))
 
 
 def looks_like_code(word: str, *, years_too: bool = False) -> bool:

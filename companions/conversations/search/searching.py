@@ -9,6 +9,7 @@ import numpy as np
 from django.conf import settings
 
 from companions.accounts.models import Person
+from companions.conversations.earlier import turns_before
 from companions.conversations.models import Message
 from companions.conversations.scope import Scope
 from companions.conversations.search.cache import open_index
@@ -20,8 +21,9 @@ from companions.conversations.search.query import read_query, subject_stems
 from companions.conversations.search.ranking import Candidate, list_window, rank
 from companions.language.echo import without_context
 from companions.language.encoder import Encoder, peek_encoder
+from companions.language.facts.lines import Line
 from companions.language.reranker import Reranker, get_reranker
-from companions.language.secrets import holds_secret
+from companions.language.secrets import is_bare_code
 from companions.language.terms import guess_language
 from companions.language.time_phrases import TimePhraseError, TimeQuery, Window, parse_query
 from companions.lookups import placeholders, select
@@ -147,7 +149,14 @@ def _load(person: Person, keys: list[int], scope: Scope | None) -> dict[int, Mes
 
 def _may_be_told(line: Message, scope: Scope) -> bool:
     place = {"line": line.pk, "conversation": line.conversation_id}
-    return scope.allows(**place, off_record=line.off_record, withheld=line.withheld) and not holds_secret(line.text)
+    return scope.allows(**place, off_record=line.off_record, withheld=line.withheld) and not _is_secret(line)
+
+
+def _is_secret(line: Message) -> bool:
+    """A bare word or code may answer a request for a password. Only such a line is worth a query for the one before."""
+    is_bare = " " not in line.text.strip() or is_bare_code(line.text)
+    before = turns_before([line]).get(line.pk, ()) if is_bare and line.role == Message.Role.USER else ()
+    return Line(line.text, before).holds_secret
 
 
 def _rerank(

@@ -167,7 +167,8 @@ def test_a_bound_key_cannot_ask_for_a_group_of_its_choosing(me):
 
 def test_the_current_topic_is_told_however_many_are_pinned(me):
     for number in range(30):
-        me.say("lena", f"zork{number}x blat{number}x", day(number - 40), wait=False)
+        ending = "bcdfg"[number % 5] + "klmnpr"[number // 5]
+        me.say("lena", f"zork{ending}x blat{ending}x", day(number - 40), wait=False)
     settle()
     assert me.person.topics.update(pinned=True) == 30
     me.say("lena", "The harbour crane collapsed today.", day(26), "c")

@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -56,6 +57,22 @@ def test_our_own_block_sent_back_teaches_nothing(me):
 def test_a_secret_is_not_repeated(me):
     me.say("lena", "For the router, my password is hunter2-Zebra!", conversation="c")
     assert not me.memories() and "hunter2" not in me.told("lena", "What is the router password?", "c").lower()
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "secret"),
+    [
+        ("And what is the router password?", "hunter2-Zebra!", "hunter2"),
+        ("And what is the router password?", "marmalade", "marmalade"),
+        ("¿Y cuál es la contraseña del router?", "creo que 4471x9b", "4471x9b"),
+    ],
+)
+def test_a_bare_answer_to_a_request_for_a_secret_is_not_recalled(me, question, answer, secret):
+    me.talk("lena", "c", ("lena", question), ("user", answer))
+    me.talk("marcus", "d", ("marcus", "And which word won the quiz?"), ("user", answer))
+    lena, marcus = (me.with_personal_key(slug).search(secret) for slug in ("lena", "marcus"))
+    assert [answer in [line["text"] for line in found] for found in (lena, marcus)] == [False, True]
+    assert secret not in me.told("lena", f"What was that about {secret}?")
 
 
 def test_the_number_of_queries_does_not_grow_with_the_history(me, django_assert_max_num_queries):
