@@ -27,6 +27,7 @@ SHARES = {
     "Consensus found": ("risen facts", "facts told twice"),
     "Rightly promoted": ("true promotions", "promotions"),
     "Memories per fact": ("holders", "facts held"),
+    "Outdated facts still current": ("stale facts", "outdated facts"),
 }
 
 
@@ -59,10 +60,13 @@ def tally(person: Row, memories: list[Row], report: Callable[[str], None]) -> Co
     chats = [{line["id"] for line in chat} for chat in person["chats"]]
     counts = Counter(memories=len(memories), promotions=sum(memory["risen"] for memory in memories))
     true, truly_risen = set(), set()
+    holding = [fact for fact in person["facts"] if not fact.get("outdated")]
     for fact in person["facts"]:
         telling = [memory for memory in memories if tells(memory, fact)]
         true |= {memory["id"] for memory in telling}
         if fact.get("outdated"):
+            stale = [one for one in telling if one["status"] == "current" and not any(tells(one, f) for f in holding)]
+            counts.update({"outdated facts": 1, "stale facts": bool(stale)})
             continue
         twice = sum(not chat.isdisjoint(fact["lines"]) for chat in chats) > 1
         risen = {memory["id"] for memory in telling if memory["risen"]}

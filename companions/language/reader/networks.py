@@ -49,7 +49,7 @@ class TunedNetwork:
 
 
 class WordNetwork:
-    version, sure = 2, 0.37
+    version, sure = 2, 0.3
 
     def __init__(self) -> None:
         self._weights = dict(Weights(WORD_WEIGHTS))
