@@ -114,7 +114,7 @@ def _doubt_of_flags(mark: Mark) -> float:
 
 def _is_the_others(mark: Mark, line: Line, language: Language) -> bool:
     """Such as "your sister"."""
-    before = re.findall(rf"(\w+) {re.escape(mark.value)}", line.text[:LONGEST_READ])
+    before = re.findall(rf"(?<!\w)(\w+) {re.escape(mark.value)}", line.text[:LONGEST_READ])
     yours = [Wording(word, language).match("second_person") for word in before]
     return mark.relation in _HAD and bool(yours) and all(yours)
 
