@@ -178,12 +178,12 @@ def _join(
 ) -> Join | None:
     fact = statement.fact
     verdicts = [_in_view_of_dates(statement, *pair) for pair in zip(known, judge(fact, facts), strict=True)]
-    same = [one for one, verdict in zip(known, verdicts, strict=True) if verdict is Verdict.SAME]
-    joinable = ((one, wording) for one in same if (wording := _shared_wording(statement, one)))
-    memory, wording = next(joinable, (None, fact))
     if not fact.sure and fact.firm and _goes_against(known, verdicts):
         # That it names what is known to hold makes a doubtful ending likely enough.
         return _join(replace(statement, fact=replace(fact, sure=True)), known, facts, judge, in_part=in_part)
+    same = [one for one, verdict in zip(known, verdicts, strict=True) if verdict is Verdict.SAME]
+    joinable = ((one, wording) for one in same if (wording := _shared_wording(statement, one)))
+    memory, wording = next(joinable, (None, fact))
     if not fact.sure:
         return Join(statement, memory, wording, [], []) if memory and memory.current else None
 

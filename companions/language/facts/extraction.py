@@ -163,7 +163,8 @@ def _facts(line: Line, marks: Sequence[Mark], network: Network, sure: float) -> 
     if claims and line.holds_secret:
         claims = [mark for mark in claims if _is_clear_of_secrets(mark)]
     stated = [mark for mark in claims if mark.confidence >= sure]
-    claims, stated = ([one for one in some if not _is_half_an_event(one, stated)] for some in (claims, stated))
+    claims = [mark for mark in claims if not _is_half_an_event(mark, stated)]
+    stated = [mark for mark in claims if mark.confidence >= sure]
     for mark in claims:
         if mark.confidence < sure and mark.relation != "event":
             # What lies ahead in a hint is mostly an occasion of something that holds already.

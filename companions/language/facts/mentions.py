@@ -55,9 +55,12 @@ def hints_in(asked: Sequence[tuple[Line, Fact]], encoder: Encoder | None) -> lis
     places = [(n, *place) for n, pair in enumerate(asked) for place in _places(*pair)]
     hints: list[Fact | None] = [None] * len(asked)
     for (n, passage, first, last), states in zip(places, network.states([one[1] for one in places]), strict=True):
-        [rough], (line, fact) = word_network().states([passage]), asked[n]
+        if hints[n]:
+            continue
+        line, fact = asked[n]
+        [rough] = word_network().states([passage])
         mark = mark_of(passage, network, states, rough, (first, last))
-        if not hints[n] and _bears_out(mark, fact, passage, last):
+        if _bears_out(mark, fact, passage, last):
             flags = frozenset(() if fact.frame.main.positive else ("not",))
             said = Mark(mark.value, fact.frame.main.attribute, flags, language=Wording(line.text[:400]).language.code)
             hint = fact_from(plain_sentence(said) or mark.value, [said], network.version)

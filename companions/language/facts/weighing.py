@@ -114,9 +114,10 @@ def _doubt_of_flags(mark: Mark) -> float:
 
 def _is_the_others(mark: Mark, line: Line, language: Language) -> bool:
     """Such as "your sister"."""
+    if mark.relation not in _HAD:
+        return False
     before = re.findall(rf"(?<!\w)(\w+) {re.escape(mark.value)}", line.text[:LONGEST_READ])
-    yours = [Wording(word, language).match("second_person") for word in before]
-    return mark.relation in _HAD and bool(yours) and all(yours)
+    return bool(before) and all(Wording(word, language).match("second_person") for word in before)
 
 
 @cache

@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 from companions.language.facts import CATEGORIES, Frame, describe, extract_facts
 from companions.language.facts.extraction import FACTS_A_LINE, read_lines
 from companions.language.facts.lines import Line
-from companions.language.facts.phrasing import plain_sentence
 from companions.language.facts.weighing import weighed
 from companions.language.reader.heads import Mark
 from companions.language.reader.networks import network_beside
@@ -284,20 +283,6 @@ def test_a_claim_of_the_first_release_keeps_its_subject_and_time():
 def test_a_plain_statement_is_kept_whatever_came_before(encoder, reply, text):
     facts = read_lines([Line(text, (Turn("Hello", own=True), Turn(reply, own=False)))], encoder)[0].facts
     assert [fact.text for fact in facts if fact.sure] == [text]
-
-
-@pytest.mark.parametrize(
-    ("of", "language", "sentence"),
-    [
-        ("your cats", "en", "My cats include Noor"),
-        ("my boss", "en", "My boss is called Noor"),
-        ("tus hijas", "es", "Entre mis hijas está Noor"),
-        ("enfants", "fr", "Parmi mes enfants, il y a Noor"),
-        ("ton fils", "fr", "Mon fils s'appelle Noor"),
-    ],
-)
-def test_one_of_several_is_named_as_such(of, language, sentence):
-    assert plain_sentence(Mark("Noor", "name", of=of, language=language)) == sentence
 
 
 @pytest.mark.parametrize(("text", "value"), [("how is your sister?", "sister"), ("y tu perro qué tal", "perro")])

@@ -2,7 +2,7 @@
 
 import pytest
 
-from companions.language.facts.phrasing import phrased
+from companions.language.facts.phrasing import phrased, plain_sentence
 from companions.language.reader.heads import Mark
 
 
@@ -31,3 +31,17 @@ def test_a_plan_that_begins_with_its_occasion_is_given_no_subject(value, clause,
 )
 def test_a_built_sentence_fits_its_value(relation, value, expected):
     assert phrased(Mark(value, relation), []) == expected
+
+
+@pytest.mark.parametrize(
+    ("of", "language", "sentence"),
+    [
+        ("your cats", "en", "My cats include Noor"),
+        ("my boss", "en", "My boss is called Noor"),
+        ("tus hijas", "es", "Entre mis hijas está Noor"),
+        ("enfants", "fr", "Parmi mes enfants, il y a Noor"),
+        ("ton fils", "fr", "Mon fils s'appelle Noor"),
+    ],
+)
+def test_one_of_several_is_named_as_such(of, language, sentence):
+    assert plain_sentence(Mark("Noor", "name", of=of, language=language)) == sentence
