@@ -46,6 +46,7 @@ class _Word(NamedTuple):
 _STOP_WORDS = {language: frozenset(lexicon.stop_words.split()) for language, lexicon in LEXICONS.items()}
 _STOP_SUFFIXES = tuple(suffix for lexicon in LEXICONS.values() for suffix in lexicon.stop_suffixes.split())
 _LOOKALIKES = {language: frozenset(map(fold, lexicon.lookalikes.split())) for language, lexicon in LEXICONS.items()}
+_PERSONS = frozenset(word for one in LEXICONS.values() for word in f"{one.first_person} {one.second_person}".split())
 _UNSETTLED = frozenset().union(*_LOOKALIKES.values()) - _STOP_WORDS[DEFAULT]
 _ACCENTED_LOOKALIKES = frozenset(
     word for lexicon in LEXICONS.values() for word in lexicon.lookalikes.split() if not word.isascii()
@@ -92,6 +93,13 @@ def _stems(text: str) -> list[str]:
             language = _language_around(text) if doubtful else ""
             return [word.stem for word in words if not word.stop_in or _is_content(word, language)]
     return [term.stem for term in content_terms(text)]
+
+
+def in_brief(text: str) -> str:
+    """Its content words and its words for "I" and "you", as they were typed."""
+    starts = {term.start for term in content_terms(text)}
+    words = (word[0] for word in _TOKEN.finditer(text) if word.start() in starts or fold(word[0]) in _PERSONS)
+    return " ".join(words) or text
 
 
 def is_unspaced(word: str) -> bool:

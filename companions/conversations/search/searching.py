@@ -16,7 +16,7 @@ from companions.conversations.search.cache import open_index
 from companions.conversations.search.deep import RERANKED, blend, passage_of
 from companions.conversations.search.indexing import is_reply
 from companions.conversations.search.phrases import lines_with_phrase
-from companions.conversations.search.pieces import pieces_to_encode
+from companions.conversations.search.pieces import pieces_of
 from companions.conversations.search.query import read_query, subject_stems
 from companions.conversations.search.ranking import Candidate, list_window, rank
 from companions.language.echo import without_context
@@ -170,7 +170,7 @@ def _rerank(
     for candidate in candidates[:RERANKED]:
         line = messages[candidate.key]
         text = without_context(line.text)
-        pieces = pieces_to_encode(text, is_reply=is_reply(line.role, line.kind))
+        pieces = pieces_of(text, is_reply=is_reply(line.role, line.kind))
         passage = passage_of(text, pieces, cosines.get(line.pk, np.empty(0)), words)
         passages.append(f"{line.speaker}: {passage}" if line.speaker else passage)
     return blend(candidates, reranker.score(words, passages))

@@ -52,6 +52,13 @@ class Passage:
     def alone(self) -> "Passage":
         return Passage((_NOWHERE, _OWN_TURN, *self.words[self.first :]), 2)
 
+    def around(self, first: int, last: int) -> "Passage":
+        """Only the sentences of these two words and those between them are to be read."""
+        ends = [n + 1 for n in range(self.first, len(self.words)) if self.texts[n] in _SENTENCE_ENDS]
+        start = max((end for end in ends if end <= first), default=self.first)
+        end = min((end for end in ends if end > last), default=len(self.words))
+        return _passage(self.words[1:start], self.words[start:end])
+
     def typed(self, first: int, last: int) -> str:
         """The text from one word to another, or "" if they are not of one line."""
         start, end = self.words[first], self.words[last]
@@ -67,10 +74,14 @@ def passages(text: str, before: Sequence[Turn] = ()) -> Iterator[Passage]:
     words, start = _words(text), 0
     while start < len(words):
         own = words[start : _passage_end(words, start)]
-        shown = _last(earlier, _EARLIER_WORDS if len(own) <= _SHORT_PASSAGE else _EARLIER_WORDS_IF_LONG)
-        yield Passage((_NOWHERE, *shown, *own), 1 + len(shown))
-        earlier = shown + own
+        yield (passage := _passage(earlier, own))
+        earlier = list(passage.words[1:])
         start += len(own)
+
+
+def _passage(earlier: Sequence[Word], own: Sequence[Word]) -> Passage:
+    shown = _last(list(earlier), _EARLIER_WORDS if len(own) <= _SHORT_PASSAGE else _EARLIER_WORDS_IF_LONG)
+    return Passage((_NOWHERE, *shown, *own), 1 + len(shown))
 
 
 def _words(text: str, start: int = 0) -> list[Word]:

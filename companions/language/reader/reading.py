@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,31 +10,48 @@ from companions.language.reader.heads import Mark
 from companions.language.reader.networks import Network, word_network
 from companions.language.reader.passages import Passage
 
-WORTH_READING = 0.01
-"""A passage in which the small network gives no word these odds of being a value is spared the large one."""
+WORTH_READING = 0.03
+"""Sentences in which the small network gives no word these odds of being a value are spared the large one."""
 _LOOKS_PLAIN, _DOUBTED, _WHOLE_CLAUSE = 0.7, 0.5, 0.95
 _SMALL_SAY = 0.35
 """The small network's share in choosing the relation and the flags. The two go wrong on different words."""
 
 
+class _Skim(NamedTuple):
+    """A passage as the small network sees it."""
+
+    passage: Passage
+    states: np.ndarray
+    odds: np.ndarray
+    """For each word to be read, that it is part of a value."""
+
+
 def read(lines: Sequence[Sequence[Passage]], network: Network, *, every_line: bool = False) -> list[list[Mark]]:
     """The marks of each line, in order."""
-    numbered = [(number, passage) for number, passages in enumerate(lines) for passage in passages]
-    small = word_network()
-    rough = small.states([passage for _, passage in numbered])
-    peaks = [
-        1 - small.heads.value_odds(one, states)[:, 0].min() for (_, one), states in zip(numbered, rough, strict=True)
-    ]
-    worth = [n for n, peak in enumerate(peaks) if every_line or peak > WORTH_READING]
-    read_closely = [rough[n] for n in worth] if network is small else network.states([numbered[n][1] for n in worth])
+    skims = [(n, _skimmed(passage)) for n, passages in enumerate(lines) for passage in passages]
+    worth = [(n, skim) for n, skim in skims if every_line or skim.odds.max() > WORTH_READING]
+    is_tuned = network is not word_network()
+    if is_tuned and not every_line:
+        worth = [(n, _narrowed(skim)) for n, skim in worth]
+    read_closely = network.states([one.passage for _, one in worth]) if is_tuned else [one.states for _, one in worth]
     marks: list[list[Mark]] = [[] for _ in lines]
-    for n, states in zip(worth, read_closely, strict=True):
-        number, passage = numbered[n]
-        found = [mark_of(passage, network, states, rough[n], span) for span in network.heads.values(passage, states)]
-        if network is not small and peaks[n] > _LOOKS_PLAIN and all(mark.confidence < _DOUBTED for mark in found):
+    for (number, (passage, rough, odds)), states in zip(worth, read_closely, strict=True):
+        found = [mark_of(passage, network, states, rough, span) for span in network.heads.values(passage, states)]
+        if is_tuned and odds.max() > _LOOKS_PLAIN and all(mark.confidence < _DOUBTED for mark in found):
             found = _plain_statements(passage, network) or found
         marks[number] += found
     return marks
+
+
+def _skimmed(passage: Passage) -> _Skim:
+    [states] = word_network().states([passage])
+    return _Skim(passage, states, 1 - word_network().heads.value_odds(passage, states)[:, 0])
+
+
+def _narrowed(skim: _Skim) -> _Skim:
+    likely = skim.passage.first + np.flatnonzero(skim.odds > WORTH_READING)
+    narrow = skim.passage.around(likely[0], likely[-1])
+    return skim if narrow == skim.passage else _skimmed(narrow)
 
 
 def mark_of(passage: Passage, network: Network, states: np.ndarray, rough: np.ndarray, span: tuple[int, int]) -> Mark:
