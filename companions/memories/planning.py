@@ -89,12 +89,12 @@ def plan_joins(
     *,
     without: Collection[int] = (),
     in_part: bool = True,
-    then: Callable[[Sequence[Known]], Iterable[Statement]] | None = None,
+    then: Sequence[Callable[[Sequence[Known]], Iterable[Statement]]] = (),
 ) -> Plan:
     """`without` are memories that are about to go. A hint that bears out no memory gets no join.
 
     Without `in_part`, only `judge` decides: a fact never joins a memory that says more or less than it does.
-    `then` is given the memories as the statements leave them, and gives further statements.
+    Each of `then` is given the memories as the statements so far leave them, and gives further statements.
     """
     known = _known(person, without) if statements or then else []
     acquainted = frozenset[int | None]().union(*(one.hearers for one in known))
@@ -103,7 +103,8 @@ def plan_joins(
 
     def every_statement() -> Iterator[Statement]:
         yield from statements
-        yield from then(known) if then else ()
+        for further in then:
+            yield from further(known)
 
     for statement in every_statement():
         if not (statement.message and joins and joins[-1].statement.message is statement.message):

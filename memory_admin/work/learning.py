@@ -30,6 +30,7 @@ from companions.memories.tombstones import DeletedFacts
 from memory_admin.erasure.lines import change_lines, withhold
 from memory_admin.erasure.memories import keep_out_of_collective
 from memory_admin.queue.llm import model_for_work
+from memory_admin.work.habits import Habits
 from memory_admin.work.mentions import Mentions
 from memory_admin.work.requests import RequestKeeper
 
@@ -160,8 +161,11 @@ def _write(
                 wanted.append(statement)
     # A line that asked for something, is part of a story or gives a deleted memory away bears nothing out.
     plain = [line for line, _ in read if not (then or line.fiction or line.pk in giving_away)]
-    mentions = Mentions(person, plain)
-    further = mentions.statements if plain and (wanted or mentions.name_a_memory()) else None
+    habits, mentions = Habits(person), Mentions(person, plain)
+    habits.hear(plain)
+    further = [habits.statements] if habits.reports else []
+    if plain and (wanted or further or mentions.name_a_memory()):
+        further.append(mentions.statements)
     plan = plan_joins(person, wanted, learner.compare, then=further)
 
     with unchanged(person):

@@ -4,26 +4,22 @@ from collections.abc import Sequence, Set
 from functools import cached_property
 
 from django.conf import settings
-from django.db.models import Exists, OuterRef
 
 from companions.accounts.models import Category, Person
-from companions.batches import Among
 from companions.conversations.earlier import turns_before
-from companions.conversations.models import Companion, Message
-from companions.conversations.search import open_index
+from companions.conversations.models import Message
 from companions.language.echo import without_context
 from companions.language.encoder import get_encoder
 from companions.language.facts import Fact
 from companions.language.facts.lines import Line
 from companions.language.facts.mentions import can_be_mentioned, hints_in, roots_in, value_roots
 from companions.language.terms import stems
-from companions.memories.models import ChatRequest
 from companions.memories.notebook import notebook_of
 from companions.memories.planning import Known, Statement
+from memory_admin.work.earlier_evidence import earlier_evidence
 
 # Each line that is looked at costs a run of the reader.
 LINES_A_MEMORY = 8
-_MOST_CANDIDATES = 400
 
 
 class Mentions:
@@ -67,35 +63,13 @@ class Mentions:
         return unheard[:LINES_A_MEMORY] if unheard and _is_worth_a_witness(fact) else []
 
     def _earlier(self, new: Sequence[Known]) -> list[tuple[Message, Fact]]:
-        if not new:
-            return []
-        with open_index(self._person, get_encoder(settings.ENCODER)) as index:
-            holding = [index.lines_with(stems(one.fact.frame.main.words), before=float("inf")) for one in new]
-        own = {line.pk for line in self._lines}
-        holding = [sorted(set(found) - own, reverse=True)[:_MOST_CANDIDATES] for found in holding]
-        if not any(holding):
-            return []
-        lines = _evidence(self._person, {pk for found in holding for pk in found})
+        holding = earlier_evidence(self._person, [stems(one.fact.frame.main.words) for one in new], beside=self._lines)
         asked = []
-        for one, found in zip(new, holding, strict=True):
-            unheard = [
-                lines[pk] for pk in found if pk in lines and one.hearers.isdisjoint(lines[pk].conversation.cast_ids)
-            ]
+        for one, lines in zip(new, holding, strict=True):
+            unheard = [line for line in lines if one.hearers.isdisjoint(line.conversation.cast_ids)]
             asked += [(line, one.fact) for line in unheard[:LINES_A_MEMORY]]
         return asked
 
 
 def _is_worth_a_witness(fact: Fact) -> bool:
     return fact.category not in (Category.SENSITIVE, Category.RELATIONSHIP, Category.OTHER) and can_be_mentioned(fact)
-
-
-def _evidence(person: Person, line_ids: set[int]) -> dict[int, Message]:
-    """Those that were read, and count. A line that a client relayed to a second companion was said only once."""
-    lines = person.messages.filter(Among("pk", line_ids), role=Message.Role.USER, kind=Message.Kind.UTTERANCE)
-    lines = lines.filter(to_learn=False, withheld=False, off_record=False, fiction=False)
-    relayed = person.messages.filter(
-        text=OuterRef("text"), number__range=(OuterRef("number") - 200, OuterRef("number") - 1)
-    )
-    lines = lines.exclude(Exists(ChatRequest.objects.filter(message=OuterRef("pk")))).exclude(Exists(relayed))
-    lines = lines.exclude(conversation__cast__kind=Companion.Kind.PSYCHOLOGIST)
-    return {line.pk: line for line in lines.select_related("session", "conversation")}

@@ -22,6 +22,7 @@ from companions.memories.tombstones import DeletedFacts
 from memory_admin.erasure import discard_memories
 from memory_admin.erasure.memories import keep_out_of_collective
 from memory_admin.queue.jobs import request_work
+from memory_admin.work.habits import Habits
 from memory_admin.work.learning import BATCH, Learner
 from memory_admin.work.requests import NOT_LEARNT
 
@@ -49,10 +50,10 @@ def relearn(person: Person, changes: Changes, *, dry_run: bool = False) -> None:
     learner, lines = Learner(person), _lines_to_read(person)
     entries = notebook_of(person).entries
     read = list(lines.values_list("pk", flat=True))
-    found = list(_statements(learner, read))
+    found = list(_statements(person, learner, read, entries))
     outdated, known_already = _compare_with_memories(entries, found, set(read))
     withheld = list(_own_lines(person).filter(withheld=True).values_list("pk", flat=True))
-    deleted = [statement.fact for statement in _statements(Learner(person, with_llm=False), withheld)]
+    deleted = [statement.fact for statement in _statements(person, Learner(person, with_llm=False), withheld)]
     deleted_lately = DeletedFacts(person)
     statements = [
         one
@@ -110,14 +111,21 @@ def _lines_after(lines: QuerySet[Message], number: int, most: int) -> QuerySet[M
     return lines.filter(number__gt=number).select_related("session", "conversation")[:most]
 
 
-def _statements(learner: Learner, line_ids: Sequence[int]) -> Iterator[Statement]:
+def _statements(
+    person: Person, learner: Learner, line_ids: Sequence[int], entries: Sequence[Entry] = ()
+) -> Iterator[Statement]:
+    habits = Habits(person)
+    stated = [(entry.fact, entry.current) for entry in entries]
     for some in in_batches(line_ids):
         lines, after = Message.objects.filter(pk__in=some).order_by("number"), 0
         while batch := learner.batch(partial(_lines_after, lines, after)):
             for line, reading in zip(batch, learner.read(batch), strict=True):
                 if not (learner.is_story(line, reading) or any(map(reading.asks, NOT_LEARNT))):
                     yield from learner.statements(line, reading)
+                    habits.hear([line])
+                    stated += [(fact, True) for fact in reading.facts if fact.sure]
             after = batch[-1].number
+    yield from habits.among_lines_heard(stated)
 
 
 def _compare_with_memories(

@@ -45,8 +45,14 @@ class Example:
         return zlib.crc32(self.person.encode()) % HELD_OUT == 0
 
 
-def all_examples() -> list[Example]:
+def real_chat() -> dict[str, list[dict[str, str]]]:
+    """The lines of each conversation, each with its `text` and `sender`."""
     conversations = json.loads((files("chitchat_dataset") / "dataset.json").read_text(encoding="utf-8"))
+    return {name: [line for turn in one["messages"] for line in turn] for name, one in conversations.items()}
+
+
+def all_examples() -> list[Example]:
+    conversations = real_chat()
     real = [one for path in sorted((HERE / "chitchat").glob("*.txt")) for one in real_examples(path, conversations)]
     return [*real, *written_examples()]
 
@@ -56,7 +62,7 @@ def real_examples(path: Path, conversations: Mapping[str, Any]) -> Iterator[Exam
     for block in path.read_text().strip().split("\n\n"):
         head, *rows = block.splitlines()
         name, *runs = head.split()
-        lines = [line for turn in conversations[name]["messages"] for line in turn]
+        lines = conversations[name]
         labels: dict[int, list[Label]] = {}
         for row in rows:
             number, _, label = row.partition(" ")

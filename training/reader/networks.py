@@ -81,9 +81,9 @@ class WordNetwork(nn.Module):
 
     width = 112
 
-    def __init__(self) -> None:
+    def __init__(self, buckets: int = WORD_BUCKETS) -> None:
         super().__init__()
-        self.buckets = nn.Embedding(WORD_BUCKETS, 48)
+        self.buckets = nn.Embedding(buckets, 48)
         nn.init.normal_(self.buckets.weight, std=0.1)
         self.entry = nn.Linear(48 * WORD_FEATURES, self.width)
         self.layers = nn.ModuleList(nn.Linear(3 * self.width, self.width) for _ in WORD_REACHES)
@@ -96,7 +96,7 @@ class WordNetwork(nn.Module):
         real = features[..., :1] >= 0
         # Hiding features teaches it to read a value that it has never seen.
         shown = torch.rand(*features.shape, 1) > 0.15 * self.training
-        states = self.entry((self.buckets(features.clamp(min=0)) * shown).flatten(2))
+        states = self.entry((self.buckets(features % self.buckets.num_embeddings) * shown).flatten(2))
         for layer, reach in zip(self.layers, WORD_REACHES, strict=True):
             around = functional.pad(functional.layer_norm(states, (self.width,)) * real, (0, 0, reach, reach))
             seen = torch.cat([around[:, : -2 * reach], around[:, reach:-reach], around[:, 2 * reach :]], dim=2)

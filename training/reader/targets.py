@@ -1,7 +1,7 @@
 """An example as the reader meets it, with what it should answer, and typed in a few different ways."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from companions.language.reader.labels import FLAGS, LEADS, RELATIONS
@@ -31,14 +31,17 @@ def samples(example: Example, chance: random.Random) -> Iterator[Sample]:
     needs_earlier = any(not label.clause or (label.of and label.of[0]) for label in example.labels)
     needs_earlier |= not example.labels and len(example.text.split()) < 6 and chance.random() < 0.6
     before = example.before if needs_earlier or chance.random() < 0.4 else ()
-    typing = chance.choices([str, str.lower, fold], [6, 2, 1 if example.language == "en" else 2])[0]
     for passage in passages(example.text, before):
         tags = [-100] * passage.first + [0] * (len(passage.words) - passage.first)
         targets = list(_targets(example, passage))
         for first, last in (target.value for target in targets):
             tags[first : last + 1] = [1] + [2] * (last - first)
-        words = [typing(word) for word in passage.texts]
-        yield Sample([_mistyped(word, chance) for word in words], passage.first, tags, targets)
+        yield Sample(retyped(passage.texts, example.language, chance), passage.first, tags, targets)
+
+
+def retyped(words: Sequence[str], language: str, chance: random.Random) -> list[str]:
+    typing = chance.choices([str, str.lower, fold], [6, 2, 1 if language == "en" else 2])[0]
+    return [_mistyped(typing(word), chance) for word in words]
 
 
 def _targets(example: Example, passage: Passage) -> Iterator[Target]:

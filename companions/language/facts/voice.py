@@ -88,7 +88,7 @@ def _own_sentences(message: str) -> list[Wording]:
             if wording.index(retraction.start()) < 3:
                 del sentences[-1:]
             continue
-        colon = wording.plain.find(":")
+        colon = f"{wording.plain} ".find(" : ") + 1  # Not the one in 10:30.
         if colon > 0 and wording.search("pasted", 0, colon):
             sentences.append(_before(wording, colon))
             break

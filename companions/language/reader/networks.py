@@ -51,15 +51,16 @@ class TunedNetwork:
 class WordNetwork:
     version, sure = 2, 0.3
 
-    def __init__(self) -> None:
-        self._weights = dict(Weights(WORD_WEIGHTS))
+    def __init__(self, weights: Path = WORD_WEIGHTS) -> None:
+        self._weights = dict(Weights(weights))
         self.heads = Heads(self._weights)
 
     def states(self, passages: Sequence[Passage]) -> list[np.ndarray]:
         return [self._states(passage) for passage in passages]
 
     def _states(self, passage: Passage) -> np.ndarray:
-        features = self._weights["buckets.weight"][np.array(word_features(passage.texts, passage.first))]
+        buckets = self._weights["buckets.weight"]
+        features = buckets[np.array(word_features(passage.texts, passage.first)) % len(buckets)]
         states = self._linear("entry", features.reshape(len(features), -1))
         for number, reach in enumerate(WORD_REACHES):
             around = np.zeros((len(states) + 2 * reach, states.shape[1]), np.float32)

@@ -1,0 +1,1 @@
+"""Trains the network that marks what someone ate, drank or did."""
