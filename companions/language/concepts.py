@@ -6,7 +6,7 @@ hyphen or an apostrophe. The lexicon's `plurals` and `genders` give their other 
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import product
 
@@ -30,6 +30,21 @@ def phrases(language: str) -> dict[str, str]:
 def kind_of(key: str) -> str:
     """The section that a key is in ("job", "food"), "number", or "" for an unknown word."""
     return "number" if key[:1].isdigit() else _kinds().get(key, "")
+
+
+def included_in(key: str) -> frozenset[str]:
+    """The concepts that this one takes in, by words/wholes.txt: wine is alcohol."""
+    return _wholes().get(key, frozenset())
+
+
+def with_kinds(keys: Sequence[str]) -> list[str]:
+    return [*keys, *(key for whole in keys for key in included_in(whole))]
+
+
+@cache
+def _wholes() -> dict[str, frozenset[str]]:
+    rows = (line.split(": ") for line in text_of("wholes.txt").splitlines() if not line.startswith("#"))
+    return {f"#{whole}": frozenset(f"#{kind}" for kind in kinds.split(",")) for whole, kinds in rows}
 
 
 @cache

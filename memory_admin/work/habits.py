@@ -18,7 +18,7 @@ from companions.memories.tombstones import DeletedFacts
 from memory_admin.work.earlier_evidence import earlier_evidence
 
 # Each of them costs a run of the network.
-EARLIER_LINES = 24
+EARLIER_LINES = 12
 
 
 class Report(NamedTuple):
@@ -42,9 +42,10 @@ class Habits:
             named = [one for one in known if habits.names(one.fact, thing)]
             if not all(one.current and habits.allows_habit(one.fact) for one in named):
                 continue
-            news = [one for one in reports if not named or named[0].hearers.isdisjoint(one.line.conversation.cast_ids)]
+            sure = [one for one in reports if one.doing.mark.confidence >= habits.SURE_OF_DOING]
+            news = [one for one in sure if not named or named[0].hearers.isdisjoint(one.line.conversation.cast_ids)]
             if any(habits.is_shown_by_doing(one.fact) for one in named):
-                yield from _hints([one for one in news if one.doing.mark.confidence >= habits.SURE_OF_DOING])
+                yield from _hints(news)
             elif news:
                 unsettled.append(thing)
         heard = [one.line for thing in unsettled for one in self.reports[thing]]

@@ -15,6 +15,7 @@ from companions.language.neural.store import BASE_MODEL, original_folder
 from companions.language.reader.networks import TUNED_WEIGHTS, WORD_WEIGHTS
 from training.reader.examples import Example, all_examples
 from training.reader.networks import Heads, TunedEncoder, WordNetwork
+from training.reader.splicing import Splicer
 from training.reader.targets import Sample, samples
 
 BATCH_WORDS = 640
@@ -33,7 +34,8 @@ Batch = list[tuple[int, Sample]]
 
 def batches(examples: Sequence[Example], chosen: Sequence[int], chance: random.Random) -> list[Batch]:
     """Of like lengths, so that little is padding."""
-    drawn = [(number, sample) for number in chosen for sample in samples(examples[number], chance)]
+    splicer = Splicer(examples)
+    drawn = [(n, sample) for n in chosen for sample in samples(splicer.varied(examples[n], chance), chance)]
     drawn.sort(key=lambda one: sum(1 + len(word) // 7 for word in one[1].words) + 4 * chance.random())
     result: list[Batch] = [[]]
     for one in drawn:

@@ -7,6 +7,7 @@ from itertools import product
 
 import numpy as np
 
+from companions.language.concepts import with_kinds
 from companions.language.encoder import Encoder
 from companions.language.facts import relations
 from companions.language.facts.conflicts import Side, conflict
@@ -107,7 +108,7 @@ def _compare(one: Fact, other: Fact, matcher: Matcher) -> Verdict:
 
 def _cues(frame: Frame) -> set[str]:
     """Two facts that share none of these, and are not near in meaning, have nothing to do with each other."""
-    cues = {key.lstrip("#")[:3] for key in frame.all_keys}
+    cues = {key.lstrip("#")[:3] for key in with_kinds(frame.all_keys)}
     for claim in frame.claims:
         if claim.attribute not in ("likes", "wants", "visited", "event") or frame.changed:
             cues.add("@" + _AREAS.get(claim.attribute, claim.attribute))

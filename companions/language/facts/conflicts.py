@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from companions.language.concepts import kind_of
+from companions.language.concepts import included_in, kind_of, with_kinds
 from companions.language.facts import relations
 from companions.language.facts.frames import SELF, Claim, Frame
 from companions.language.facts.sameness import ACQUAINTANCES, PARTNERS, same_subject
@@ -10,13 +10,6 @@ from companions.language.facts.values import Matcher
 
 _ONE_NAME = PARTNERS | {"#boss"}
 _SEVERAL = ACQUAINTANCES | {"#son", "#daughter", "#child", "#sister", "#brother", "#sibling"}
-_INCLUDES = {
-    "#child": {"#son", "#daughter", "#baby", "#twin"},
-    "#sibling": {"#sister", "#brother"},
-    "#partner": PARTNERS,
-    "#alcohol": {"#wine", "#beer", "#whisky"},
-    "#meat": {"#pork", "#beef", "#chicken", "#lamb", "#steak"},
-}
 UNPARTNERED = frozenset({"#single", "#divorced", "#separated", "#widowed"})
 _COMPATIBLE = [
     UNPARTNERED,
@@ -26,6 +19,7 @@ _COMPATIBLE = [
 _KIND_OF_RIVALS = {"diet": "diet", "belief": "faith", "status": "status", "reply_language": "nation"}
 _BROAD_JOBS = frozenset({"#manager", "#director", "#consultant", "#researcher", "#technician", "#driver", "#engineer"})
 _SWITCHED_KINDS = ("editor", "browser", "notebook", "database", "indent", "system", "tool", "device")
+_WHEN = ("time", "date", "number")
 _RELATED_VALUES = 0.6
 
 
@@ -63,7 +57,9 @@ def _rules_out(x: Side, y: Side, matcher: Matcher) -> bool:
         return False
     if a.attribute == "exists" and (a.time == "ended" or not a.positive):
         denied_outright = not a.positive and a.subject == b.subject
-        included = denied_outright or b.subject in _INCLUDES.get(a.subject, ())
+        # Which dog has died depends on how many are known, and that is for endings.py.
+        is_a_kind = b.subject in included_in(a.subject) and not (a.positive and kind_of(a.subject) == "pet")
+        included = denied_outright or is_a_kind
         included = included or (a.subject, kind_of(b.subject)) == ("#pet", "pet")
         # Having no family left says nothing against its house; having no dog does, against having one.
         affected = b.attribute == "exists" or a.time == "ended"
@@ -79,10 +75,10 @@ def _rules_out(x: Side, y: Side, matcher: Matcher) -> bool:
         return _denies(a, b, matcher)
     if a.attribute == "jobless":
         return b.attribute == "employer" or (b.attribute == "job" and not matcher.overlap(b.value, x.frame.keys))
-    shunned = {*a.value, *(key for whole in a.value for key in _INCLUDES.get(whole, ()))}
-    if a.attribute == "diet" and shunned & {"#vegan", "#vegetarian"}:
-        return b.attribute == "does" and bool(set(b.value) & {"#meat", *_INCLUDES["#meat"]})
-    return (a.attribute, b.attribute) == ("avoids", "does") and matcher.overlap(list(shunned), b.value)
+    shunned = with_kinds(a.value)
+    if a.attribute == "diet" and not {"#vegan", "#vegetarian"}.isdisjoint(shunned):
+        return b.attribute == "does" and bool(set(b.value) & {"#meat", *included_in("#meat")})
+    return (a.attribute, b.attribute) == ("avoids", "does") and matcher.overlap(shunned, b.value)
 
 
 def _ends(over: Claim, held: Claim, matcher: Matcher) -> bool:
@@ -97,7 +93,7 @@ def _ends(over: Claim, held: Claim, matcher: Matcher) -> bool:
     if over.attribute == "avoids" or held.attribute == "avoids":
         return over.attribute == held.attribute and matcher.same_value(over, held)
     related = relations.agree(over.attribute, held.attribute) or held.attribute not in ("home", "allergy", "speaks")
-    return related and (matcher.overlap(over.value, held.value) or matcher.same_value(over, held))
+    return related and (matcher.overlap(with_kinds(over.value), held.value) or matcher.same_value(over, held))
 
 
 def _denies(denial: Claim, held: Claim, matcher: Matcher) -> bool:
@@ -135,6 +131,11 @@ def _are_rivals(x: Side, y: Side, matcher: Matcher) -> bool:
         return _neither_within(*values) and not any(values[0] | values[1] <= both for both in _COMPATIBLE)
     if attribute == "lives_with" and "#alone" in a.value + b.value:
         return True
+    if attribute == "schedule":
+        # New working hours say nothing of the evening class.
+        whats = [[key for key in side.frame.keys if kind_of(key) not in _WHEN and key != "#work"] for side in (x, y)]
+        if any(whats) and not matcher.overlap(*whats):
+            return False
     if attribute in ("uses", "likes", "owns"):
         return changed and any(x.of_kind(kind) and y.of_kind(kind) for kind in _SWITCHED_KINDS)
     if attribute in relations.ONE_VALUE or (changed and attribute in relations.ONE_VALUE_IF_CHANGED):

@@ -5,7 +5,7 @@ Unlike a conflict this goes one way, and depends on all that is known: leaving o
 
 from collections.abc import Sequence
 
-from companions.language.concepts import kind_of
+from companions.language.concepts import included_in, kind_of
 from companions.language.facts.conflicts import UNPARTNERED
 from companions.language.facts.frames import SELF, Claim, Fact
 from companions.language.facts.language import languages
@@ -14,12 +14,9 @@ from companions.language.facts.values import Matcher
 from companions.language.facts.wording import Wording
 
 _AT_WORK = frozenset({"job", "employer", "team", "workplace"})
+_WEEKDAYS = frozenset({"#monday", "#tuesday", "#wednesday", "#thursday", "#friday"})
 # "The project is dead" names none, and means the one that is known.
 _UNNAMED = {"project": "#project", "team": "#team"}
-_BREEDS = frozenset({
-    "#greyhound", "#poodle", "#labrador", "#beagle", "#golden retriever", "#spaniel", "#collie", "#terrier", "#husky",
-    "#bulldog", "#dachshund", "#corgi", "#pitbull", "#rottweiler",
-})  # fmt: skip
 
 
 def is_ending(fact: Fact) -> bool:
@@ -28,7 +25,7 @@ def is_ending(fact: Fact) -> bool:
 
 
 def may_end_others(fact: Fact) -> bool:
-    return is_ending(fact) or _joins_an_employer(fact)
+    return is_ending(fact) or _joins_an_employer(fact) or _goes_full_time(fact)
 
 
 def ended_with(ending: Fact, known: Sequence[Fact]) -> set[int]:
@@ -40,10 +37,12 @@ def ended_with(ending: Fact, known: Sequence[Fact]) -> set[int]:
     if _leaves_someone(claim):
         return _ended_with_someone(ending, {n: fact.frame.main for n, fact in held.items()})
     own = {n: fact for n, fact in held.items() if fact.frame.subject == SELF == claim.subject}
+    if _goes_full_time(ending):
+        return {n for n, fact in _under(own, "schedule", "limit").items() if _is_part_time(fact)}
     if _joins_an_employer(ending):
         employers = _under(own, "employer").values()
         left_one = len(employers) == 1 and not any(_names(ending, employer) for employer in employers)
-        return set(_under(own, "team", "workplace")) if left_one else set()
+        return {*_under(own, "team", "workplace"), *_working_hours(own)} if left_one else set()
     if claim.time != "ended":
         return set()
     if claim.attribute == "school":
@@ -69,13 +68,34 @@ def _joins_an_employer(fact: Fact) -> bool:
     return instead and claim.positive and (claim.subject, claim.attribute, claim.time) == (SELF, "employer", "now")
 
 
+def _says(fact: Fact, pattern: str) -> bool:
+    return bool(Wording(fact.text, languages().get(fact.frame.language)).search(pattern))
+
+
+def _goes_full_time(fact: Fact) -> bool:
+    claim = fact.frame.main
+    holds = (claim.subject, claim.attribute, claim.time) == (SELF, "schedule", "now") and fact.frame.changed
+    return holds and claim.positive and _says(fact, "full_time")
+
+
+def _is_part_time(fact: Fact) -> bool:
+    """It says so, or names a weekday that is not worked."""
+    claim = fact.frame.main
+    return _says(fact, "part_time") or (not claim.positive and not _WEEKDAYS.isdisjoint(claim.value))
+
+
+def _working_hours(facts: dict[int, Fact]) -> set[int]:
+    own = {n: fact for n, fact in _under(facts, "schedule").items() if fact.frame.subject == SELF}
+    return {n for n, fact in own.items() if any(_says(fact, one) for one in ("shifts", "full_time", "part_time"))}
+
+
 def _ended_with_sharing(claim: Claim, held: dict[int, Fact]) -> set[int]:
     """A flatmate who has moved out is none any more, whereas a brother is still a brother."""
     mates = {n: fact.frame.main for n, fact in held.items() if fact.frame.subject == "#roommate"}
     names = {one.who for one in mates.values() if one.who}
     gone = {name for name in names if not set(name).isdisjoint(claim.value)}
     if len(names) < 2 and (gone or "#roommate" in claim.value):
-        return set(mates)
+        return {*mates, *(n for n, one in _under(held, "lives_with").items() if one.frame.main.value == ("#roommate",))}
     return {n for n, one in mates.items() if one.who in gone}
 
 
@@ -95,6 +115,7 @@ def _leaves_someone(claim: Claim) -> bool:
 def _ended_with_work(ending: Fact, held: dict[int, Fact]) -> set[int]:
     claim = ending.frame.main
     work = {n: fact for n, fact in held.items() if fact.frame.subject == SELF and fact.frame.main.attribute in _AT_WORK}
+    work |= {n: held[n] for n in _working_hours(held)}
     employers = [fact for fact in work.values() if fact.frame.main.attribute == "employer"]
     if claim.attribute == "jobless" or Wording(claim.words, languages().get(ending.frame.language)).search("the_job"):
         return set(work) if len(employers) < 2 else set()
@@ -121,7 +142,7 @@ def _ended_with_someone(ending: Fact, held: dict[int, Claim]) -> set[int]:
         none_at_all = not claim.positive and not claim.who
         gone = [one for one in people if same_subject(claim, one) or (none_at_all and one.subject == claim.subject)]
         if claim.subject == "#dog" and not (gone or claim.who):
-            dogs = [one for one in people if one.subject in _BREEDS]
+            dogs = [one for one in people if one.subject in included_in("#dog")]
             gone = dogs if len(dogs) == 1 else []
         keys = {claim.subject, *claim.who}
     keys |= {key for one in gone for key in (one.subject, *one.who)}

@@ -34,7 +34,7 @@ def doings_in(text: str) -> list[Doing]:
         return []
     marks = sorted(mark_doings(own_words(text)[:LONGEST_READ]), key=lambda mark: mark.confidence)
     found = {frozenset(stems(mark.value)): mark for mark in marks}
-    return [Doing(*one) for one in found.items() if one[0] and not holds_secret(text)]
+    return [Doing(*one) for one in found.items() if one[0]] if found and not holds_secret(text) else []
 
 
 def is_habit(reports: Sequence[tuple[Hashable, date, Doing]]) -> bool:

@@ -13,7 +13,7 @@ from companions.language.terms import fold
 LONGEST_FACT = 200
 
 SURE_OF_CLAUSE = 0.5
-_BETTER_THAN_NOTHING = 0.2
+BETTER_THAN_NOTHING = 0.2
 
 
 def phrased(mark: Mark, beside: Sequence[Mark]) -> str:
@@ -37,7 +37,7 @@ def phrased(mark: Mark, beside: Sequence[Mark]) -> str:
 
 def own_clause(mark: Mark) -> str:
     about_someone_unnamed = mark.of and fold(mark.of) not in fold(mark.clause)
-    if mark.clause_confidence < _BETTER_THAN_NOTHING or about_someone_unnamed or "\n" in mark.clause:
+    if mark.clause_confidence < BETTER_THAN_NOTHING or about_someone_unnamed or "\n" in mark.clause:
         return ""
     # "Driving test on Friday" reads well as it is, and badly after "I'm".
     is_diary_entry = (mark.relation, mark.time) == ("event", "planned") and mark.clause.startswith(mark.value)
@@ -69,6 +69,13 @@ def is_about_someone(mark: Mark) -> bool:
     if mark.relation in ("favourite", "limit"):
         return _names_kin_or_pet(Wording(mark.of, languages()[mark.language])) and len(mark.of.split()) > 1
     return bool(mark.of) and mark.relation not in ("kin", "pet")
+
+
+def names_someone(words: str, language: Language) -> bool:
+    """A relative, a pet, someone by their trade, or a name."""
+    wording = Wording(words, language)
+    is_name = len(wording.words) == 1 and words[:1].isupper()
+    return is_name or _names_kin_or_pet(wording) or any(kind_of(key.key) == "job" for key in wording.keys)
 
 
 def _names_kin_or_pet(wording: Wording) -> bool:

@@ -1,11 +1,11 @@
 """When one claim tells what another does. A wrong merge fakes a consensus, so anything that tells them apart wins."""
 
-from companions.language.concepts import kind_of
+from companions.language.concepts import included_in, kind_of
 from companions.language.facts import relations
 from companions.language.facts.frames import Claim
 from companions.language.facts.values import Matcher
 
-PARTNERS = frozenset({"#wife", "#husband", "#partner", "#girlfriend", "#boyfriend", "#fiance"})
+PARTNERS = included_in("#partner") | {"#partner"}
 # One has so many of these that two unnamed ones are probably two people.
 ACQUAINTANCES = frozenset({"#friend", "#colleague", "#cousin", "#neighbour", "#niece", "#nephew", "#aunt", "#uncle"})
 

@@ -12,7 +12,14 @@ from companions.language.concepts import kind_of
 from companions.language.facts.claims import LONGEST_READ
 from companions.language.facts.language import Language, languages
 from companions.language.facts.lines import Line
-from companions.language.facts.phrasing import SURE_OF_CLAUSE
+from companions.language.facts.phrasing import (
+    BETTER_THAN_NOTHING,
+    SURE_OF_CLAUSE,
+    is_about_someone,
+    names_someone,
+    own_clause,
+    plain_sentence,
+)
 from companions.language.facts.relations import KIND_OF_VALUE, USUAL_KIND, YES_OR_NO, agreeing_odds
 from companions.language.facts.wording import Wording
 from companions.language.guessing import guess_language
@@ -35,6 +42,7 @@ _ARTICLE, _USUAL_WORDS = 3, 3
 _LONGER_NAME = re.compile(r"([A-ZÀ-Þ][a-zß-ÿ]+)(?: [A-ZÀ-Þ][a-zß-ÿ]+)+")
 _SOMEONE, _AWAY = ("name", "kin", "pet"), ("event", "schedule", "stay")
 _HAD = ("kin", "pet", "owns", "car", "phone")
+_OPPOSITES, _TORN = {"avoids": "does", "jobless": "job"}, 0.2
 _EVERYONE_HAS = ("#mother", "#father", "#parent", "#family")
 _PAUSE, _LONGEST_NEWS = re.compile(r"[,.;:!?…(\n]"), 14
 
@@ -46,7 +54,7 @@ def weighed(mark: Mark, line: Line) -> Mark:
         return replace(mark, confidence=0)
     weights = _weights()["words" if mark.second_opinion is None else "tuned"]
     logit = sum((weights.get(name, 0) - _HANDICAP.get(name, 0)) * x for name, x in signs.items())
-    return replace(mark, confidence=1 / (1 + math.exp(-logit)))
+    return replace(_with_some_wording(mark, line), confidence=1 / (1 + math.exp(-logit)))
 
 
 def with_signs(mark: Mark, line: Line) -> tuple[Mark, dict[str, float]]:
@@ -54,7 +62,7 @@ def with_signs(mark: Mark, line: Line) -> tuple[Mark, dict[str, float]]:
     speaks for or against it. One that cannot be a claim has no signs."""
     around = line.around
     language = languages()[guess_language(mark.clause, around=around)]
-    mark = _trimmed(replace(mark, language=language.code), around, language)
+    mark = _with_one_negation(_trimmed(replace(mark, language=language.code), around, language))
     value = Wording(mark.value, language)
     kinds = {kind_of(key.key) for key in value.keys}
     relation, share = _likeliest_relation(mark, kinds)
@@ -86,6 +94,7 @@ def with_signs(mark: Mark, line: Line) -> tuple[Mark, dict[str, float]]:
         "many words": len(mark.value.split()) > _USUAL_WORDS,
         "one word": " " not in mark.value,
         "about someone": bool(mark.of),
+        "about something unknown": is_about_someone(mark) and not names_someone(mark.of, language),
         "usual value": USUAL_KIND.get(relation) in kinds or spans_days,
         "bare name": is_bare_name,
         "bare name by words": is_bare_name * by_words,
@@ -153,6 +162,18 @@ def _trimmed(mark: Mark, around: str, language: Language) -> Mark:
     return mark
 
 
+def _with_one_negation(mark: Mark) -> Mark:
+    """Relation and flags are chosen apart. Torn between "avoids sugar" and "no longer has sugar", the reader may
+    come out with "no longer avoids sugar"."""
+    odds, logits = mark.relation_odds or {}, mark.flag_logits or {}
+    for lacking, having in _OPPOSITES.items():
+        is_torn = min(odds.get(lacking, 0), odds.get(having, 0)) >= _TORN
+        if is_torn and logits.get("ended", -math.inf) >= _logit(_TORN):
+            merged = {**odds, lacking: 0, having: odds[lacking] + odds[having]}
+            return replace(mark, flags=mark.flags - {"not"} | {"ended"}, relation_odds=merged)
+    return mark
+
+
 def _likeliest_relation(mark: Mark, kinds: set[str]) -> tuple[str, float]:
     """With the odds of all the relations that agree with it."""
     odds = {
@@ -178,6 +199,15 @@ def _with_whole_news(mark: Mark, around: str) -> Mark:
     if mark.clause_confidence >= _CLEAR_CLAUSE or len(clause.split()) > _LONGEST_NEWS:
         return mark
     return replace(mark, clause=clause, clause_confidence=SURE_OF_CLAUSE)
+
+
+def _with_some_wording(mark: Mark, line: Line) -> Mark:
+    """Some relations have no plain sentence. With no clear clause either, the words between two pauses must do."""
+    if plain_sentence(mark) or own_clause(mark) or mark.of:
+        return mark
+    stretches = (one.strip() for one in _PAUSE.split(line.text[:LONGEST_READ]) if mark.value in one)
+    clause = next((one for one in stretches if _USUAL_WORDS <= len(one.split()) <= _LONGEST_NEWS), None)
+    return replace(mark, clause=clause, lead="", clause_confidence=BETTER_THAN_NOTHING) if clause else mark
 
 
 def _in_view_of_its_time(mark: Mark, *, spans_days: bool) -> Mark:
@@ -215,4 +245,5 @@ def _names_something(mark: Mark, value: Wording, *, has_clause: bool) -> bool:
         is_title = value.text[:1].isupper() and not mark.clause.startswith(f"{mark.value} ")
         return is_title or (has_clause and len(value.text) > _ARTICLE)
     only_verbs = all(value.spelt(key) in value.language.claim_words and not key.is_name for key in value.keys)
-    return not only_verbs or any(kind_of(key.key) not in ("", "thing") for key in value.keys)
+    is_given_up = has_clause and mark.relation in ("can", "does") and ("not" in mark.flags or mark.time == "ended")
+    return is_given_up or not only_verbs or any(kind_of(key.key) not in ("", "thing") for key in value.keys)

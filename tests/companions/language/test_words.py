@@ -97,3 +97,9 @@ def test_the_text_around_settles_only_what_a_text_leaves_open():
     assert guess_language("Norvik", around="je travaille chez eux") == "fr"
     assert guess_language("I work at the Norvik plant", around="je travaille chez eux") == "en"
     assert guess_language("Norvik", default="") == ""
+
+
+def test_the_wholes_and_their_kinds_are_known_concepts():
+    rows = [row.split(": ") for row in (FOLDER / "wholes.txt").read_text().splitlines()[1:]]
+    assert rows
+    assert [word for whole, kinds in rows for word in (whole, *kinds.split(",")) if not kind_of(f"#{word}")] == []

@@ -15,6 +15,7 @@ ENDED = [
         "Noor and I split up",
         ["called Noor", "live with"],
     ),
+    (["I work at Halden Mills", "I work night shifts"], "I quit Halden Mills today", ["work at", "night shifts"]),
     (["I have a visa appointment on Friday"], "my visa appointment got cancelled", ["on Friday"]),
 ]
 
@@ -162,3 +163,35 @@ def test_the_dog_that_died_is_the_only_one_known_by_its_breed(me, dogs, news, en
         me.say("lena", dog, day(0))
     me.say("lena", news, day(1))
     assert len(me.memories("replaced")) == ended
+
+
+@pytest.mark.parametrize(
+    ("held", "news"),
+    [
+        ("I smoke", "I quit nicotine"),
+        ("I drink wine every night", "I gave up alcohol"),
+        ("Fumo tabaco de liar", "dejé la nicotina"),
+    ],
+)
+def test_giving_something_up_ends_each_kind_of_it(me, held, news):
+    me.say("lena", held, day(0))
+    me.say("lena", news, day(1))
+    assert me.texts("replaced") == [held]
+
+
+@pytest.mark.parametrize(
+    ("hours", "news", "ended"),
+    [
+        ("I work part time", "I work full time now", True),
+        ("I don't work on Mondays", "I work full time now", True),
+        ("Trabajo media jornada", "ahora trabajo a jornada completa", True),
+        ("I work the early shift", "I work the late shift now", True),
+        ("I pick up my kids at 4 on Thursdays", "I work the late shift now", False),
+        ("Je garde mes neveux le mardi soir", "maintenant je travaille de nuit", False),
+    ],
+)
+def test_new_working_hours_end_the_old_ones_and_no_other_standing_time(me, hours, news, ended):
+    me.say("lena", hours, day(0))
+    before = me.texts()
+    me.say("lena", news, day(1))
+    assert before and me.texts("replaced") == (before if ended else [])

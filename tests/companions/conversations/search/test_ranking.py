@@ -184,3 +184,10 @@ def test_a_cross_encoder_that_finds_nothing_leaves_the_order_as_it_was():
     candidates = [Candidate(key, 5 - key / 10, True, False) for key in range(4)]
     assert blend(candidates, np.array([-11.0, -10, -9])) == candidates
     assert [one.key for one in blend(candidates, np.array([-11.0, -10, 2]))] == [2, 0, 1, 3]
+
+
+def test_only_a_companions_longer_sentences_are_encoded_in_brief():
+    text = "Oh, that is so good to hear, and I hope that your cello is in tune!"
+    assert pieces_to_encode(text, is_reply=True) == ["good hear I hope your cello tune"]
+    assert pieces_to_encode(text, is_reply=False) == [text]
+    assert pieces_to_encode("How is it?", is_reply=True) == ["How is it?"]

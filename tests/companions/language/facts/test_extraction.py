@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 from companions.language.facts import CATEGORIES, Frame, describe, extract_facts
 from companions.language.facts.extraction import FACTS_A_LINE, read_lines
 from companions.language.facts.lines import Line
+from companions.language.facts.phrasing import phrased
+from companions.language.facts.voice import own_words
 from companions.language.facts.weighing import weighed
 from companions.language.reader.heads import Mark
 from companions.language.reader.networks import network_beside
@@ -296,3 +298,28 @@ def test_the_others_relative_or_pet_is_no_claim(text, value):
 )
 def test_a_value_does_not_stop_inside_a_name(text, start, name):
     assert weighed(Mark(start, "visited"), Line(text)).value == name
+
+
+@pytest.mark.parametrize("text", ["I got your message at 10:30", "check at 9:15, I live in Graz", "corrige a las 8:45"])
+def test_the_colon_of_a_time_of_day_brings_in_no_pasted_text(text):
+    assert own_words(text) == text
+
+
+@given(st.lists(st.sampled_from(["text", "said", "if", "I", "were", ":", "1:5", ",", "(", "jk", "é", '"', "\n"])))
+def test_the_own_voice_is_found_in_any_run_of_its_cues(words):
+    assert set(own_words(" ".join(words)).split()) <= set(words)
+
+
+def test_a_wish_with_no_plain_sentence_and_no_clear_clause_keeps_its_words():
+    text, value = "ok great, dates always day first please, thanks", "day first"
+    mark = weighed(Mark(value, "style", clause=value, clause_confidence=0), Line(text))
+    assert phrased(mark, []) == "dates always day first please"
+
+
+@pytest.mark.parametrize(("lacking", "having"), [("avoids", "does"), ("jobless", "job")])
+@pytest.mark.parametrize("ended", [-1, 1])
+def test_a_reader_torn_between_lacking_and_no_longer_having_never_says_the_opposite(lacking, having, ended):
+    odds, flags = {lacking: 0.55, having: 0.45}, frozenset(["ended"] if ended > 0 else [])
+    torn = Mark("welding", lacking, flags, "I quit welding", relation_odds=odds, flag_logits={"ended": ended})
+    mark = weighed(torn, Line(torn.clause))
+    assert (mark.relation, mark.time) == (having, "ended")

@@ -21,3 +21,14 @@ def test_every_word_of_a_line_is_read_once_in_a_short_passage_and_no_earlier_wor
 def test_the_end_of_a_long_question_is_shown_with_who_asked_it():
     [passage] = passages("Tartu", [Turn("well " * 100 + "where do you live?", own=False)])
     assert passage.texts[1] == "<" and passage.texts[-7:] == ["where", "do", "you", "live", "?", ">", "Tartu"]
+
+
+@given(TEXTS, st.data())
+def test_a_passage_is_narrowed_to_whole_sentences_that_hold_the_words(text, data):
+    for passage in passages(text, [Turn("how so?", own=False)]):
+        first = data.draw(st.integers(passage.first, len(passage.words) - 1))
+        last = data.draw(st.integers(first, len(passage.words) - 1))
+        narrow = passage.around(first, last)
+        read = narrow.words[narrow.first :]
+        assert set(passage.words[first : last + 1]) <= set(read) <= set(passage.words[passage.first :])
+        assert read[-1] == passage.words[-1] or read[-1].text in ".\n!?…"
