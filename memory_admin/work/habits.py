@@ -11,7 +11,7 @@ from companions.accounts.models import Person
 from companions.conversations.models import Message
 from companions.language.echo import without_context
 from companions.language.encoder import get_encoder
-from companions.language.facts import Fact, habits
+from companions.language.facts import Fact, describe, habits
 from companions.language.reader.networks import network_beside
 from companions.memories.planning import Known, Statement
 from companions.memories.tombstones import DeletedFacts
@@ -66,9 +66,10 @@ class Habits:
         zone = self._person.zone
         if not habits.is_habit([(line.session.uid, line.at.astimezone(zone).date(), one) for line, one in reports]):
             return []
-        fact, encoder = _fact_of(reports), get_encoder(settings.ENCODER)
-        if encoder:
-            fact = replace(fact, vector=encoder.encode([fact.text])[0])
+        fact = _fact_of(reports)
+        # The reader knows better than the table of concepts what is sensitive.
+        [read] = describe([fact.text], get_encoder(settings.ENCODER), [fact.category])
+        fact = replace(fact, category=read.category, vector=read.vector)
         if self._person.epoch:
             deleted = DeletedFacts(self._person)
             left = [one for one in reports if not deleted.covers(fact, one.line.received_at)]

@@ -55,6 +55,13 @@ def test_what_the_person_has_said_against_it_outweighs_reports(me, text):
     assert me.texts() == before != []
 
 
+@pytest.mark.parametrize("text", ["just got back from church", "back from therapy", "vengo de misa", "at the casino"])
+def test_a_sensitive_habit_never_rises(me, text):
+    report(me, [text, f"{text} lol", f"{text}!"])
+    assert [memory["category"] for memory in me.memories()] == ["sensitive"]
+    assert me.facts() == []
+
+
 def test_lines_said_with_the_switch_off_do_not_count(me):
     me.call("PUT", "", {"memory_enabled": False})
     report(me, PORRIDGE[:2])
