@@ -45,3 +45,11 @@ def test_a_built_sentence_fits_its_value(relation, value, expected):
 )
 def test_one_of_several_is_named_as_such(of, language, sentence):
     assert plain_sentence(Mark("Noor", "name", of=of, language=language)) == sentence
+
+
+@pytest.mark.parametrize(
+    ("clause", "lead", "language"),
+    [("they put me on earlies", "I'm", "en"), ("ils m'ont mise du matin", "Je suis", "fr")],
+)
+def test_a_clause_with_a_subject_of_its_own_is_given_no_other(clause, lead, language):
+    assert phrased(Mark(clause.split()[-1], "schedule", clause=clause, lead=lead, language=language), []) == clause
