@@ -65,6 +65,9 @@ class Known:
     new: bool = False
 
 
+Further = Callable[[Sequence[Known]], Iterable[Statement]]
+
+
 class Join(NamedTuple):
     statement: Statement
     memory: Known
@@ -89,7 +92,7 @@ def plan_joins(
     *,
     without: Collection[int] = (),
     in_part: bool = True,
-    then: Sequence[Callable[[Sequence[Known]], Iterable[Statement]]] = (),
+    then: Sequence[Further] = (),
 ) -> Plan:
     """`without` are memories that are about to go. A hint that bears out no memory gets no join.
 

@@ -1,6 +1,7 @@
 """Finds the words by which a person's own log says a memory's value in another language."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from django.db.models import Exists, OuterRef
 from companions.accounts.models import Person
 from companions.batches import Among, in_batches
 from companions.conversations.models import LineIndex, Message
+from companions.conversations.search.pieces import pieces_of
 from companions.language.encoder import Encoder
 from companions.language.facts import Fact, telltales
 from companions.language.facts.language import languages
@@ -17,9 +19,12 @@ from companions.language.terms import content_terms, stems
 from companions.memories.models import Observation
 
 # Cosines of a line with a memory: for its words to be looked at, and for it to count as a translation in any case.
-_NEAR_LINE, _SAME_LINE = 0.35, 0.6
+_NEAR_LINE, _SAME_LINE = 0.3, 0.6
+_NEARLY_SAME_LINE, _MOST_WHOLE = 0.4, 40
 _SAME_WORD = 0.78
 _MOST_LINES, _MOST_WORDS, _LONGEST_LINE = 2000, 3000, 2000
+_Score = tuple[float, int, int]
+"""A cosine, the line's id, and the position of the fact."""
 
 
 class _Near(NamedTuple):
@@ -82,12 +87,26 @@ def _near_lines(person: Person, facts: Sequence[Fact], encoder: Encoder) -> list
     # "Vivo en Oporto" is as near to "I live in Lisbon" as its translation is, but the reader has told them apart.
     lines = lines.annotate(understood=Exists(Observation.objects.filter(message=OuterRef("pk"))))
     texts = {pk: (text, understood) for pk, text, understood in lines.values_list("pk", "text", "understood")}
+    near = _judged_whole(near, {pk: text for pk, (text, _) in texts.items()}, facts, vectors, encoder)
     waiting = person.messages.filter(to_index=True, withheld=False).order_by("-number")[:_MOST_LINES]
     found: list[tuple[str, int | None]] = [(text, None) for text in waiting.values_list("text", flat=True)]
     found += [
         (texts[pk][0], n if score >= _SAME_LINE and not texts[pk][1] else None) for score, pk, n in near if pk in texts
     ]
     return [_Near(text, guess_language(text), n) for text, n in found]
+
+
+def _judged_whole(
+    near: Sequence[_Score], texts: Mapping[int, str], facts: Sequence[Fact], vectors: np.ndarray, encoder: Encoder
+) -> list[_Score]:
+    """A reply's stored vector lacks its stop words, so one that just falls short of a translation is encoded whole."""
+    close = ((pk, n) for score, pk, n in near if _NEARLY_SAME_LINE <= score < _SAME_LINE and pk in texts)
+    foreign = ((pk, n) for pk, n in close if guess_language(texts[pk]) != facts[n].frame.language)
+    whole = {
+        pk: float((encoder.encode(pieces_of(texts[pk][:_LONGEST_LINE], is_reply=True)) @ vectors[n]).max(initial=0))
+        for pk, n in islice(foreign, _MOST_WHOLE)
+    }
+    return [(max(score, whole.get(pk, 0)), pk, n) for score, pk, n in near]
 
 
 def _uncommon_words(line: _Near) -> list[tuple[str, str, str]]:

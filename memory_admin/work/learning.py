@@ -25,7 +25,7 @@ from companions.memories.echoes import lines_holding
 from companions.memories.joining import apply_joins
 from companions.memories.models import Memory
 from companions.memories.notebook import notebook_of
-from companions.memories.planning import Statement, plan_joins
+from companions.memories.planning import Further, Statement, plan_joins
 from companions.memories.tombstones import DeletedFacts
 from memory_admin.erasure.lines import change_lines, withhold
 from memory_admin.erasure.memories import keep_out_of_collective
@@ -163,7 +163,7 @@ def _write(
     plain = [line for line, _ in read if not (then or line.fiction or line.pk in giving_away)]
     habits, mentions = Habits(person), Mentions(person, plain)
     habits.hear(plain)
-    further = [habits.statements] if habits.reports else []
+    further: list[Further] = [habits.statements] if habits.reports else []
     if plain and (wanted or further or mentions.name_a_memory()):
         further.append(mentions.statements)
     plan = plan_joins(person, wanted, learner.compare, then=further)

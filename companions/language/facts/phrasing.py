@@ -71,13 +71,6 @@ def is_about_someone(mark: Mark) -> bool:
     return bool(mark.of) and mark.relation not in ("kin", "pet")
 
 
-def names_someone(words: str, language: Language) -> bool:
-    """A relative, a pet, someone by their trade, or a name."""
-    wording = Wording(words, language)
-    is_name = len(wording.words) == 1 and words[:1].isupper()
-    return is_name or _names_kin_or_pet(wording) or any(kind_of(key.key) == "job" for key in wording.keys)
-
-
 def _names_kin_or_pet(wording: Wording) -> bool:
     return any(kind_of(key.key) in ("kin", "pet") for key in wording.keys)
 

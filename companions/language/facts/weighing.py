@@ -15,8 +15,6 @@ from companions.language.facts.lines import Line
 from companions.language.facts.phrasing import (
     BETTER_THAN_NOTHING,
     SURE_OF_CLAUSE,
-    is_about_someone,
-    names_someone,
     own_clause,
     plain_sentence,
 )
@@ -94,7 +92,6 @@ def with_signs(mark: Mark, line: Line) -> tuple[Mark, dict[str, float]]:
         "many words": len(mark.value.split()) > _USUAL_WORDS,
         "one word": " " not in mark.value,
         "about someone": bool(mark.of),
-        "about something unknown": is_about_someone(mark) and not names_someone(mark.of, language),
         "usual value": USUAL_KIND.get(relation) in kinds or spans_days,
         "bare name": is_bare_name,
         "bare name by words": is_bare_name * by_words,
@@ -157,6 +154,8 @@ def _trimmed(mark: Mark, around: str, language: Language) -> Mark:
         # It stopped at the article, as in "I'm a baker".
         rest = re.search(rf"(?<!\w){re.escape(mark.value)} \w+$", mark.clause)
         return replace(mark, value=rest[0]) if rest and mark.value.islower() else mark
+    if sum(map(mark.value.count, '"“”«»')) == 1:
+        return replace(mark, value=mark.value.strip('"“”«» '))
     if loose_end := value.search("loose_end"):
         return replace(mark, value=mark.value[: value.words[value.index(loose_end.start())].start].rstrip(" ,"))
     return mark

@@ -34,7 +34,7 @@ class Network(Protocol):
 
 
 class TunedNetwork:
-    version, sure = 5, 0.37
+    version, sure = 5, 0.43
 
     def __init__(self, name: str, folder: Path) -> None:
         self._transformer = Transformer(folder)
