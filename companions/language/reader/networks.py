@@ -49,7 +49,7 @@ class TunedNetwork:
 
 
 class WordNetwork:
-    version, sure = 2, 0.3
+    version, sure = 2, 0.35
 
     def __init__(self, weights: Path = WORD_WEIGHTS) -> None:
         self._weights = dict(Weights(weights))
