@@ -16,7 +16,7 @@ _SENTENCE_END = re.compile(r"[.!?…][\"'”»)]?\s|[。！？\n]")
 def pieces_to_encode(text: str, *, is_reply: bool) -> list[str]:
     """Encoding is most of the work of indexing, so it is rationed. Every word is indexed all the same.
 
-    A companion's words are encoded without the stop words, which are two fifths of the work and little of the meaning.
+    A companion's words are encoded without the stop words, which are about half of the work and little of the meaning.
     """
     pieces = pieces_of(text, is_reply=is_reply)
     return [in_brief(piece) if is_reply and len(piece) > _FEW_WORDS else piece for piece in pieces]

@@ -12,13 +12,9 @@ from companions.language.concepts import kind_of
 from companions.language.facts.claims import LONGEST_READ
 from companions.language.facts.language import Language, languages
 from companions.language.facts.lines import Line
-from companions.language.facts.phrasing import (
-    BETTER_THAN_NOTHING,
-    SURE_OF_CLAUSE,
-    own_clause,
-    plain_sentence,
-)
+from companions.language.facts.phrasing import BETTER_THAN_NOTHING, SURE_OF_CLAUSE, own_clause, plain_sentence
 from companions.language.facts.relations import KIND_OF_VALUE, USUAL_KIND, YES_OR_NO, agreeing_odds
+from companions.language.facts.voice import own_words
 from companions.language.facts.wording import Wording
 from companions.language.guessing import guess_language
 from companions.language.reader.heads import Mark
@@ -204,7 +200,7 @@ def _with_some_wording(mark: Mark, line: Line) -> Mark:
     """Some relations have no plain sentence. With no clear clause either, the words between two pauses must do."""
     if plain_sentence(mark) or own_clause(mark) or mark.of:
         return mark
-    stretches = (one.strip() for one in _PAUSE.split(line.text[:LONGEST_READ]) if mark.value in one)
+    stretches = (one.strip() for one in _PAUSE.split(own_words(line.text)) if mark.value in one)
     clause = next((one for one in stretches if _USUAL_WORDS <= len(one.split()) <= _LONGEST_NEWS), None)
     return replace(mark, clause=clause, lead="", clause_confidence=BETTER_THAN_NOTHING) if clause else mark
 

@@ -310,8 +310,9 @@ def test_the_own_voice_is_found_in_any_run_of_its_cues(words):
     assert set(own_words(" ".join(words)).split()) <= set(words)
 
 
-def test_a_wish_with_no_plain_sentence_and_no_clear_clause_keeps_its_words():
-    text, value = "ok great, dates always day first please, thanks", "day first"
+@pytest.mark.parametrize("wrapper", ["", "<notes>the client wants day first</notes>"])
+def test_a_wish_with_no_plain_sentence_and_no_clear_clause_keeps_the_persons_own_words(wrapper):
+    text, value = f"{wrapper}ok great, dates always day first please, thanks", "day first"
     mark = weighed(Mark(value, "style", clause=value, clause_confidence=0), Line(text))
     assert phrased(mark, []) == "dates always day first please"
 
@@ -323,3 +324,14 @@ def test_a_reader_torn_between_lacking_and_no_longer_having_never_says_the_oppos
     torn = Mark("welding", lacking, flags, "I quit welding", relation_odds=odds, flag_logits={"ended": ended})
     mark = weighed(torn, Line(torn.clause))
     assert (mark.relation, mark.time) == (having, "ended")
+
+
+@pytest.mark.parametrize(("value", "kept"), [('Dune"', "Dune"), ("« Dune", "Dune"), ('"Dune"', '"Dune"')])
+def test_a_value_keeps_no_lone_quotation_mark(value, kept):
+    assert weighed(Mark(value, "likes"), Line(f"I love {value}")).value == kept
+
+
+@pytest.mark.parametrize(("flags", "is_claim"), [(["not"], True), (["ended"], True), ([], False)])
+def test_a_common_verb_alone_is_a_value_only_if_it_is_denied_or_given_up(flags, is_claim):
+    mark = Mark("drive", "can", frozenset(flags), "these days I cannot drive")
+    assert (weighed(mark, Line(mark.clause)).confidence > 0) == is_claim
