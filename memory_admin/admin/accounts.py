@@ -33,8 +33,8 @@ class ErasingAdmin(StaffAdmin):
 
     def has_delete_permission(self, request: Any, obj: Any = None) -> bool:
         """Nobody erases someone else whom they may not change."""
-        others = self.people_in([obj]).iterator() if obj else ()
-        return all(may_delete(request.user, one) for one in others if one.is_privileged)
+        others = self.people_in([obj]).exclude(role=Role.MEMBER, is_staff=False) if obj else []
+        return all(may_delete(request.user, one) for one in others)
 
     def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
         for row in queryset.order_by("pk"):
