@@ -1,12 +1,11 @@
 """The lines in which doings are labelled, as LABELS.md has them."""
 
 import re
-import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from training.reader.examples import HELD_OUT, real_chat
+from training.reader.examples import is_held_out, real_chat
 
 LINES = Path(__file__).parent / "lines"
 
@@ -24,7 +23,7 @@ class Example(NamedTuple):
 
     @property
     def held_out(self) -> bool:
-        return zlib.crc32(self.person.encode()) % HELD_OUT == 0
+        return is_held_out(self.person)
 
 
 def written_examples() -> Iterator[Example]:

@@ -42,7 +42,11 @@ class Example:
 
     @property
     def held_out(self) -> bool:
-        return zlib.crc32(self.person.encode()) % HELD_OUT == 0
+        return is_held_out(self.person)
+
+
+def is_held_out(person: str) -> bool:
+    return zlib.crc32(person.encode()) % HELD_OUT == 0
 
 
 def real_chat() -> dict[str, list[dict[str, str]]]:
