@@ -1,4 +1,5 @@
 import uuid
+from datetime import datetime
 
 from django.db import models
 from django.db.models import Q
@@ -146,6 +147,8 @@ class Message(models.Model):
     off_record = models.BooleanField(default=False)
     # Gives away a deleted memory: for its owner's eyes only.
     withheld = models.BooleanField(default=False)
+    # It may end what an older line, which has yet to arrive, will teach.
+    tells_a_change = models.BooleanField(default=False, db_default=False)
 
     to_index = models.BooleanField(default=True)
     to_learn = models.BooleanField(default=False)
@@ -176,6 +179,11 @@ class Message(models.Model):
 
     def __str__(self) -> str:
         return f"line {self.pk}"
+
+    @property
+    def said_at(self) -> datetime:
+        """A clock that runs ahead must not win over all that is said until then."""
+        return min(self.at, self.received_at)
 
 
 class LineIndex(models.Model):

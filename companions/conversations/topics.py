@@ -65,8 +65,7 @@ def find_topics(gists: Sequence[Gist], *, before: Sequence[Gist], has_topic: boo
                     conversation_id=line.conversation_id,
                     message_id=line.pk,
                     phrase=shorten(phrase, PHRASE),
-                    # Or a line dated in the future would stay the current topic until then.
-                    at=min(line.at, line.received_at),
+                    at=line.said_at,
                     off_record=line.off_record,
                 )
             )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, astuple
+from datetime import datetime
 from typing import Any
 
 from django.utils import timezone
@@ -19,7 +20,7 @@ from companions.memories.planning import Known, Plan, Statement
 
 def apply_joins(person: Person, plan: Plan, encoder: Encoder | None) -> list[Memory]:
     """The memory of each statement. Under the person's lock."""
-    if not plan.joins:
+    if not (plan.joins or plan.endings):
         return []
     if person.memory_revision != plan.memory_revision:
         raise Stale
@@ -41,6 +42,9 @@ def apply_joins(person: Person, plan: Plan, encoder: Encoder | None) -> list[Mem
         _observe(memory, statement, list(opposed))
         target.pk = memory.pk
         joined.append(memory)
+    for ending in plan.endings:
+        assert ending.memory.pk, "a new one was saved above"
+        _contradict(person.memories.get(pk=ending.memory.pk), ending.at(), revision, Memory.Reason.ENDED)
     return joined
 
 
@@ -99,20 +103,24 @@ def _bring_back_to_arrival(memory: Memory) -> None:
         memory.contradicted_at = memory.said_at
 
 
+def _contradict(memory: Memory, at: datetime, revision: int, reason: str, successor: Memory | None = None) -> None:
+    memory.contradicted_at = max(memory.contradicted_at or at, at)
+    memory.observations.filter(said_at__lte=at).update(superseded=True)
+    if memory.said_at <= at and memory.status == Memory.Status.CURRENT:
+        memory.status, memory.reason, memory.replaced_by = Memory.Status.REPLACED, reason, successor
+    elif memory.said_at <= at and memory.reason == Memory.Reason.FORGOTTEN:
+        memory.replaced_by = successor
+    memory.to_review, memory.revision = True, revision
+    memory.save()
+
+
 def _observe(memory: Memory, statement: Statement, rivals: Sequence[Memory]) -> None:
     """What was said last wins, whatever the order of arrival. At the same instant, what arrives last does."""
     at = statement.at
     for one in [*rivals, memory] if memory.pk else rivals:
         _bring_back_to_arrival(one)
     for rival in rivals:
-        rival.contradicted_at = max(rival.contradicted_at or at, at)
-        rival.observations.filter(said_at__lte=at).update(superseded=True)
-        if rival.said_at <= at and rival.status == Memory.Status.CURRENT:
-            rival.status, rival.reason, rival.replaced_by = Memory.Status.REPLACED, _reason(statement.fact), memory
-        elif rival.said_at <= at and rival.reason == Memory.Reason.FORGOTTEN:
-            rival.replaced_by = memory
-        rival.to_review, rival.revision = True, memory.revision
-        rival.save()
+        _contradict(rival, at, memory.revision, _reason(statement.fact), memory)
 
     latest = max(rivals, key=lambda rival: rival.said_at, default=None)
     if latest:

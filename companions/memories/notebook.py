@@ -67,8 +67,11 @@ class Entry:
 
     def is_settled(self, last_number: int, earliest_new: datetime) -> bool:
         """Whether no line after that number, dated from then on, can count as stating it."""
-        last_heard = max(hearing.number or 0 for hearing in self.hearings)
-        return last_heard + ECHO_REACH <= last_number and (self.contradicted_at or self.said_at) <= earliest_new
+        return self.last_number + ECHO_REACH <= last_number and (self.contradicted_at or self.said_at) <= earliest_new
+
+    @property
+    def last_number(self) -> int:
+        return max(hearing.number or 0 for hearing in self.hearings)
 
     @cached_property
     def _standing(self) -> tuple[Hearing, ...]:

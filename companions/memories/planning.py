@@ -63,6 +63,21 @@ class Known:
     current: bool = True
     pk: int | None = None  # None until a memory that is new in this plan is saved
     new: bool = False
+    last_number: int = 0
+    """That of the last line that stated it."""
+
+    def was_stated_before(self, line: Message) -> bool:
+        return (self.said_at, self.last_number) < (line.said_at, line.number)
+
+
+class Ending(NamedTuple):
+    """The line ends the memory, and may put no other in its place."""
+
+    memory: Known
+    line: Message
+
+    def at(self) -> datetime:
+        return self.line.said_at
 
 
 Further = Callable[[Sequence[Known]], Iterable[Statement]]
@@ -83,6 +98,7 @@ class Plan:
     joins: list[Join]
     acquainted: frozenset[int | None] = frozenset()
     """Those who had heard a memory before."""
+    endings: Sequence[Ending] = ()
 
 
 def plan_joins(
@@ -93,13 +109,15 @@ def plan_joins(
     without: Collection[int] = (),
     in_part: bool = True,
     then: Sequence[Further] = (),
+    ending: Callable[[Sequence[Known]], Sequence[Ending]] | None = None,
 ) -> Plan:
     """`without` are memories that are about to go. A hint that bears out no memory gets no join.
 
     Without `in_part`, only `judge` decides: a fact never joins a memory that says more or less than it does.
     Each of `then` is given the memories as the statements so far leave them, and gives further statements.
+    `ending` is given them last.
     """
-    known = _known(person, without) if statements or then else []
+    known = _known(person, without) if statements or then or ending else []
     acquainted = frozenset[int | None]().union(*(one.hearers for one in known))
     joins: list[Join] = []
     restated: dict[Known, Fact] = {}
@@ -125,11 +143,13 @@ def plan_joins(
             join.memory.private |= statement.private
             join.memory.hearers |= statement.hearers
             join.memory.typed |= statement.message is None
+            if statement.message and statement.fact.sure:
+                join.memory.last_number = max(join.memory.last_number, statement.message.number)
             for rival in join.rivals:
                 rival.current &= rival.said_at > statement.at
             restated[join.memory] = statement.fact
             joins.append(join)
-    return Plan(person.memory_revision, joins, acquainted)
+    return Plan(person.memory_revision, joins, acquainted, ending(known) if ending else ())
 
 
 def _known(person: Person, without: Collection[int]) -> list[Known]:
@@ -148,6 +168,7 @@ def _known(person: Person, without: Collection[int]) -> list[Known]:
             entry.private,
             entry.current,
             entry.pk,
+            last_number=entry.last_number,
         )
         for entry, fact in zip(entries, facts, strict=True)
     ]

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 
 from django.db.models import Exists, F, Max, OuterRef, QuerySet
+from django.db.models.functions import Least
 
 from companions.accounts.models import Person
 from companions.batches import Among, delete_rows
@@ -18,6 +19,7 @@ def unlearn_lines(person: Person, lines: QuerySet[Message]) -> None:
         requests = person.chat_requests.filter(message__in=lines)
         restore_forgotten(person, requests)
         delete_rows(requests)
+        _restore_ended(person, lines)
         discard_observations(person, person.observations.filter(message__in=lines))
 
 
@@ -26,6 +28,15 @@ def restore_forgotten(person: Person, requests: QuerySet[ChatRequest]) -> None:
     forgotten = person.memories.filter(requests__in=requests, reason=Memory.Reason.FORGOTTEN)
     _revive(person, list(forgotten.filter(replaced_by=None).values_list("pk", flat=True)))
     forgotten.update(reason=Memory.Reason.CONTRADICTED)
+
+
+def _restore_ended(person: Person, lines: QuerySet[Message]) -> None:
+    """A line that ended a memory and put no other in its place is known by its time."""
+    said_at = lines.filter(role=Message.Role.USER).annotate(when=Least("at", "received_at")).values("when")
+    ended = person.memories.filter(reason=Memory.Reason.ENDED, replaced_by=None, contradicted_at__in=said_at)
+    if memory_ids := list(ended.values_list("pk", flat=True)):
+        _revive(person, memory_ids)
+        queue_deep_pass(person)
 
 
 def discard_memories(person: Person, memory_ids: Collection[int]) -> None:

@@ -1,9 +1,10 @@
-"""Finds lines that were read before, and that may bear out what has only now come to light."""
+"""Finds lines that were read before, and that may bear out, or end, what has only now come to light."""
 
 from collections.abc import Collection, Sequence
+from datetime import datetime
 
 from django.conf import settings
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from companions.accounts.models import Person
 from companions.batches import Among
@@ -28,17 +29,22 @@ def earlier_evidence(
         holding = [set(index.lines_with(stems, before=float("inf"))) for stems in values]
     own = {line.pk for line in beside}
     others = [sorted(found - own, reverse=True)[:_MOST_CANDIDATES] if len(found) >= fewest else [] for found in holding]
-    lines = _evidence(person, {pk for found in others for pk in found}) if any(others) else {}
+    wanted = {pk for found in others for pk in found}
+    lines = {line.pk: line for line in _evidence(person, Q(Among("pk", wanted)))} if wanted else {}
     return [[lines[pk] for pk in found if pk in lines] for found in others]
 
 
-def _evidence(person: Person, line_ids: set[int]) -> dict[int, Message]:
+def changes_told_after(person: Person, at: datetime) -> list[Message]:
+    return list(_evidence(person, Q(tells_a_change=True, at__gt=at)).order_by("at", "number")[:_MOST_CANDIDATES])
+
+
+def _evidence(person: Person, which: Q) -> QuerySet[Message]:
     """Those that were read, and count. A line that a client relayed to a second companion was said only once."""
-    lines = person.messages.filter(Among("pk", line_ids), role=Message.Role.USER, kind=Message.Kind.UTTERANCE)
+    lines = person.messages.filter(which, role=Message.Role.USER, kind=Message.Kind.UTTERANCE)
     lines = lines.filter(to_learn=False, withheld=False, off_record=False, fiction=False)
     relayed = person.messages.filter(
         text=OuterRef("text"), number__range=(OuterRef("number") - 200, OuterRef("number") - 1)
     )
     lines = lines.exclude(Exists(ChatRequest.objects.filter(message=OuterRef("pk")))).exclude(Exists(relayed))
     lines = lines.exclude(conversation__cast__kind=Companion.Kind.PSYCHOLOGIST)
-    return {line.pk: line for line in lines.select_related("session", "conversation")}
+    return lines.select_related("session", "conversation")

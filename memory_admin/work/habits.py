@@ -94,4 +94,4 @@ def _hints(reports: Sequence[Report]) -> list[Statement]:
 
 def _stating(fact: Fact, reports: Sequence[Report]) -> list[Statement]:
     lines = sorted((one.line for one in reports), key=lambda line: line.at)
-    return [Statement(fact, min(line.at, line.received_at), message=line) for line in lines]
+    return [Statement(fact, line.said_at, message=line) for line in lines]

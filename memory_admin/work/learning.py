@@ -30,6 +30,7 @@ from companions.memories.tombstones import DeletedFacts
 from memory_admin.erasure.lines import change_lines, withhold
 from memory_admin.erasure.memories import keep_out_of_collective
 from memory_admin.queue.llm import model_for_work
+from memory_admin.work.endings import Endings
 from memory_admin.work.habits import Habits
 from memory_admin.work.mentions import Mentions
 from memory_admin.work.requests import RequestKeeper
@@ -81,8 +82,7 @@ class Learner:
         return (line.fiction or line.session_id in self._stories) and not reading.asks("earnest")
 
     def statements(self, line: Message, reading: Reading) -> list[Statement]:
-        # A clock that runs ahead must not win over all that is said until then.
-        at = min(line.at, line.received_at)
+        at = line.said_at
         local = at.astimezone(self._person.zone)
         return [
             Statement(
@@ -123,6 +123,11 @@ def learn(person: Person, limit: int | None = None) -> bool:
                 plain = []
         elif not requests.concern(line, reading):
             plain.append((line, learner.statements(line, reading)))
+            line.tells_a_change = reading.tells_a_change
+            if line.tells_a_change:
+                # What it ends is settled before the next line is compared with anything.
+                _write(person, learner, plain)
+                plain = []
         else:
             # A request may be about what the lines before it taught, so those are written first.
             _write(person, learner, plain)
@@ -166,12 +171,16 @@ def _write(
     further: list[Further] = [habits.statements] if habits.reports else []
     if plain and (wanted or further or mentions.name_a_memory()):
         further.append(mentions.statements)
-    plan = plan_joins(person, wanted, learner.compare, then=further)
+    changes = [line for line in plain if line.tells_a_change]
+    ending = Endings(person, changes, [line for line, _ in read]) if changes or wanted else None
+    plan = plan_joins(person, wanted, learner.compare, then=further, ending=ending)
 
     with unchanged(person):
         ids = [line.pk for line, _ in read]
         if update(Message, f"to_learn = %s WHERE to_learn AND id IN {placeholders(ids)}", False, *ids) < len(ids):
             raise Stale  # A worker whose lease ran out got here first, and its result stands.
+        for line in changes:
+            update(Message, "tells_a_change = %s WHERE id = %s", True, line.pk)
         joined = apply_joins(person, plan, get_encoder(settings.ENCODER))
         keep_out_of_collective(person, joined)
         if then:

@@ -52,7 +52,7 @@ class Mentions:
         before = {line.pk: turns_before([line]).get(line.pk, ()) for line in {line for line, _ in asked}}
         lines = [(Line(without_context(line.text), before[line.pk]), fact) for line, fact in asked]
         hints = zip(asked, hints_in(lines, get_encoder(settings.ENCODER)), strict=True)
-        return [Statement(hint, min(line.at, line.received_at), message=line) for (line, _), hint in hints if hint]
+        return [Statement(hint, line.said_at, message=line) for (line, _), hint in hints if hint]
 
     def _is_news(self, hearers: Set[int | None]) -> bool:
         return any(hearers.isdisjoint(cast) for cast in self._listeners)

@@ -22,6 +22,7 @@ from companions.memories.tombstones import DeletedFacts
 from memory_admin.erasure import discard_memories
 from memory_admin.erasure.memories import keep_out_of_collective
 from memory_admin.queue.jobs import request_work
+from memory_admin.work.endings import Endings
 from memory_admin.work.habits import Habits
 from memory_admin.work.learning import BATCH, Learner
 from memory_admin.work.requests import NOT_LEARNT
@@ -50,10 +51,11 @@ def relearn(person: Person, changes: Changes, *, dry_run: bool = False) -> None:
     learner, lines = Learner(person), _lines_to_read(person)
     entries = notebook_of(person).entries
     read = list(lines.values_list("pk", flat=True))
-    found = list(_statements(person, learner, read, entries))
+    news: list[Message] = []
+    found = list(_statements(person, learner, read, entries, news))
     outdated, known_already = _compare_with_memories(entries, found, set(read))
     withheld = list(_own_lines(person).filter(withheld=True).values_list("pk", flat=True))
-    deleted = [statement.fact for statement in _statements(person, Learner(person, with_llm=False), withheld)]
+    deleted = [one.fact for one in _statements(person, Learner(person, with_llm=False), withheld, (), [])]
     deleted_lately = DeletedFacts(person)
     statements = [
         one
@@ -82,6 +84,12 @@ def relearn(person: Person, changes: Changes, *, dry_run: bool = False) -> None:
             untouched = [one.pk for one in entries if one.pk in outdated and heard.get(one.pk) == one.hearings]
             discard_memories(person, untouched)
         changes.removed += len(untouched)
+    for line in news:
+        plan = plan_joins(person, [], learner.compare, ending=Endings(person, [line]))
+        with unchanged(person):
+            person.messages.filter(pk=line.pk).update(tells_a_change=True)
+            apply_joins(person, plan, get_encoder(settings.ENCODER))
+            request_work(person)
 
 
 def _own_lines(person: Person) -> QuerySet[Message]:
@@ -112,8 +120,9 @@ def _lines_after(lines: QuerySet[Message], number: int, most: int) -> QuerySet[M
 
 
 def _statements(
-    person: Person, learner: Learner, line_ids: Sequence[int], entries: Sequence[Entry] = ()
+    person: Person, learner: Learner, line_ids: Sequence[int], entries: Sequence[Entry], news: list[Message]
 ) -> Iterator[Statement]:
+    """Adds the lines that tell of a change to `news`."""
     habits = Habits(person)
     stated = [(entry.fact, entry.current) for entry in entries]
     for some in in_batches(line_ids):
@@ -123,6 +132,7 @@ def _statements(
                 if not (learner.is_story(line, reading) or any(map(reading.asks, NOT_LEARNT))):
                     yield from learner.statements(line, reading)
                     habits.hear([line])
+                    news += [line] * reading.tells_a_change
                     stated += [(fact, True) for fact in reading.facts if fact.sure]
             after = batch[-1].number
     yield from habits.among_lines_heard(stated)

@@ -149,7 +149,7 @@ def _is_own_name(entry: Entry) -> bool:
 
 
 def _honour(person: Person, line: Message, kind: str, known: list[int], learnt: Sequence[Memory]) -> None:
-    at = min(line.at, line.received_at)
+    at = line.said_at
     if kind == Kind.SECRET:
         known = list(person.memories.filter(pk__in=known, private=False).values_list("pk", flat=True))
         change_memories(person, known, private=True, to_review=True)

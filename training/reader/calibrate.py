@@ -61,7 +61,9 @@ def main() -> None:
     weights = {}
     for name, network in {"tuned": network_beside(get_encoder()), "words": network_beside(None)}.items():
         marked = read([list(passages(example.text, example.before)) for example in examples], network)
-        weights[name] = fitted([row for pair in zip(examples, marked, strict=True) for row in judged(*pair)])
+        weights[name] = fitted(
+            [row for one, its in zip(examples, marked, strict=True) for row in judged(one, its.marks)]
+        )
     WEIGHTS.write_text(json.dumps(weights, indent=1) + "\n")
 
 

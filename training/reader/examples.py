@@ -4,7 +4,8 @@ import json
 import re
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -42,13 +43,14 @@ class Example:
 
     @property
     def held_out(self) -> bool:
-        return is_held_out(self.person)
+        return zlib.crc32(self.person.encode()) % HELD_OUT == 0
+
+    @property
+    def tells_a_change(self) -> bool:
+        return any(label.flags & {"ended", "new"} for label in self.labels)
 
 
-def is_held_out(person: str) -> bool:
-    return zlib.crc32(person.encode()) % HELD_OUT == 0
-
-
+@cache
 def real_chat() -> dict[str, list[dict[str, str]]]:
     """The lines of each conversation, each with its `text` and `sender`."""
     conversations = json.loads((files("chitchat_dataset") / "dataset.json").read_text(encoding="utf-8"))
@@ -56,12 +58,21 @@ def real_chat() -> dict[str, list[dict[str, str]]]:
 
 
 def all_examples() -> list[Example]:
-    conversations = real_chat()
-    real = [one for path in sorted((HERE / "chitchat").glob("*.txt")) for one in real_examples(path, conversations)]
-    return [*real, *written_examples()]
+    return [*real_examples(real_chat()), *written_examples()]
 
 
-def real_examples(path: Path, conversations: Mapping[str, Any]) -> Iterator[Example]:
+def real_line(lines: Sequence[Mapping[str, str]], number: int) -> Example:
+    sender = lines[number]["sender"]
+    before = tuple(Turn(line["text"], line["sender"] == sender) for line in lines[max(0, number - 3) : number])
+    return Example(lines[number]["text"], before, (), "en", "real", sender)
+
+
+def real_examples(conversations: Mapping[str, Any]) -> Iterator[Example]:
+    for path in sorted((HERE / "chitchat").glob("*.txt")):
+        yield from _pointed_at(path, conversations)
+
+
+def _pointed_at(path: Path, conversations: Mapping[str, Any]) -> Iterator[Example]:
     """A file has a block for each conversation: its id and the lines that were read, then their labels."""
     for block in path.read_text().strip().split("\n\n"):
         head, *rows = block.splitlines()
@@ -72,9 +83,7 @@ def real_examples(path: Path, conversations: Mapping[str, Any]) -> Iterator[Exam
             number, _, label = row.partition(" ")
             labels.setdefault(int(number), []).append(_pointing_label(label))
         for number in (number for run in runs for number in range(*_span(run))):
-            sender = lines[number]["sender"]
-            before = tuple(Turn(line["text"], line["sender"] == sender) for line in lines[max(0, number - 3) : number])
-            yield Example(lines[number]["text"], before, tuple(labels.get(number, ())), "en", path.stem, sender)
+            yield replace(real_line(lines, number), labels=tuple(labels.get(number, ())), source=path.stem)
 
 
 def written_examples() -> Iterator[Example]:

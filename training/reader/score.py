@@ -59,8 +59,8 @@ def main() -> None:
     examples = [example for example in all_examples() if example.held_out and example.source in SCORED]
     marked = read([list(passages(example.text, example.before)) for example in examples], network)
     totals: dict[str, Counter[str]] = defaultdict(Counter)
-    for example, marks in zip(examples, marked, strict=True):
-        marks = claims_among(marks, Line(example.text, example.before))
+    for example, one in zip(examples, marked, strict=True):
+        marks = claims_among(one.marks, Line(example.text, example.before))
         counts = count(example, marks, network.sure)
         totals[f"{example.language}, {'real chat' if example.source == 'real' else 'written'}"] += counts
         for threshold in THRESHOLDS:

@@ -1,4 +1,4 @@
-"""Sets a labelled line among other chatter. Written examples say one thing, and people run several together."""
+"""Makes new lines of labelled ones. Written examples say one thing, and people run several together."""
 
 import random
 from collections import defaultdict
@@ -21,11 +21,24 @@ _EXPLAINS_ITSELF = 8
 
 
 class Splicer:
-    def __init__(self, examples: Sequence[Example]) -> None:
-        self._chatter: dict[tuple[str, bool], list[Example]] = defaultdict(list)
+    def __init__(self, examples: Sequence[Example], chatter: Sequence[Example]) -> None:
+        self._values: dict[tuple[str, str], list[str]] = defaultdict(list)
         for one in examples:
-            if one.source in CHATTER and len(one.text.split()) in WORDS and _stands_alone(one):
+            for label in one.labels:
+                self._values[one.language, label.relation].append(one.text[slice(*label.value)])
+        self._chatter: dict[tuple[str, bool], list[Example]] = defaultdict(list)
+        for one in chatter:
+            if len(one.text.split()) in WORDS and _stands_alone(one):
                 self._chatter[one.language, bool(one.labels)].append(one)
+
+    def swapped(self, example: Example, chance: random.Random) -> Example:
+        """With one value replaced by another of its kind, so that the words around it count too."""
+        if not example.labels:
+            return example
+        label = chance.choice(example.labels)
+        (start, end), value = label.value, chance.choice(self._values[example.language, label.relation])
+        labels = tuple(_moved(one, len(value) - (end - start), end) for one in example.labels)
+        return replace(example, text=example.text[:start] + value + example.text[end:], labels=labels)
 
     def varied(self, example: Example, chance: random.Random) -> Example:
         """An answer stays next to its question. Any other line may get other lines before it too."""
@@ -52,9 +65,9 @@ def _joined(first: Example, second: Example, chance: random.Random) -> Example:
     return replace(first, text=start + second.text, labels=(*first.labels, *moved))
 
 
-def _moved(label: Label, by: int) -> Label:
+def _moved(label: Label, by: int, from_place: int = 0) -> Label:
     def later(span: Span) -> Span:
-        return span[0] + by, span[1] + by
+        return span[0] + by * (span[0] >= from_place), span[1] + by * (span[1] >= from_place)
 
     of = (0, later(label.of[1])) if label.of and not label.of[0] else label.of
     return label._replace(value=later(label.value), clause=label.clause and later(label.clause), of=of)

@@ -2,12 +2,16 @@
 
 import random
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
-from companions.language.reader.labels import FLAGS, LEADS, RELATIONS
+from companions.language.reader.labels import BEARINGS, DOINGS, FLAGS, LEADS, RELATIONS
 from companions.language.reader.passages import Passage, passages
 from companions.language.terms import fold
 from training.reader.examples import Example, Span
+
+UNLABELLED = -100
+"""What PyTorch leaves out of a loss."""
 
 
 class Target(NamedTuple):
@@ -20,28 +24,62 @@ class Target(NamedTuple):
 
 
 class Sample(NamedTuple):
+    """Most are labelled for one task only."""
+
     words: list[str]
     first: int
-    tags: list[int]
-    targets: list[Target]
+    tags: list[int] | None = None
+    targets: Sequence[Target] = ()
+    doings: list[int] | None = None
+    news: int = UNLABELLED
+    bearing: int = UNLABELLED
 
 
-def samples(example: Example, chance: random.Random) -> Iterator[Sample]:
-    # A line that explains itself is often shown alone, which halves its cost.
-    needs_earlier = any(not label.clause or (label.of and label.of[0]) for label in example.labels)
-    needs_earlier |= not example.labels and len(example.text.split()) < 6 and chance.random() < 0.6
-    before = example.before if needs_earlier or chance.random() < 0.4 else ()
-    for passage in passages(example.text, before):
-        tags = [-100] * passage.first + [0] * (len(passage.words) - passage.first)
+def claim_samples(example: Example, chance: random.Random) -> Iterator[Sample]:
+    for passage in _passages(example, chance):
+        tags = [UNLABELLED] * passage.first + [0] * (len(passage.words) - passage.first)
         targets = list(_targets(example, passage))
         for first, last in (target.value for target in targets):
             tags[first : last + 1] = [1] + [2] * (last - first)
-        yield Sample(retyped(passage.texts, example.language, chance), passage.first, tags, targets)
+        news = any(target.flags[FLAGS.index("ended")] or target.flags[FLAGS.index("new")] for target in targets)
+        yield _shown(passage, example, chance)._replace(tags=tags, targets=targets, news=news)
 
 
-def retyped(words: Sequence[str], language: str, chance: random.Random) -> list[str]:
-    typing = chance.choices([str, str.lower, fold], [6, 2, 1 if language == "en" else 2])[0]
-    return [_mistyped(typing(word), chance) for word in words]
+def doing_samples(example: Example, chance: random.Random) -> Iterator[Sample]:
+    for passage in passages(example.text):
+        doings = [UNLABELLED] * passage.first + [0] * (len(passage.words) - passage.first)
+        for label in example.labels:
+            if value := _words_in(passage, example.text, label.value, passage.first):
+                doings[value[0] : value[1] + 1] = [1 + DOINGS.index(label.relation)] * (1 + value[1] - value[0])
+        yield _shown(passage, example, chance)._replace(doings=doings)
+
+
+def news_samples(example: Example, ends_something: bool, chance: random.Random) -> Iterator[Sample]:
+    for passage in _if_only_one(example):
+        yield _shown(passage, example, chance)._replace(news=ends_something or example.tells_a_change)
+
+
+def pair_samples(fact: str, line: Example, bearing: str, chance: random.Random) -> Iterator[Sample]:
+    for passage in _if_only_one(line):
+        yield _shown(passage.beside(fact), line, chance)._replace(bearing=BEARINGS.index(bearing))
+
+
+def _passages(example: Example, chance: random.Random) -> Iterator[Passage]:
+    # A line that explains itself is often shown alone, as the first of a sitting is.
+    needs_earlier = any(not label.clause or (label.of and label.of[0]) for label in example.labels)
+    needs_earlier |= not example.labels and len(example.text.split()) < 6 and chance.random() < 0.6
+    return passages(example.text, example.before if needs_earlier or chance.random() < 0.6 else ())
+
+
+def _if_only_one(example: Example) -> list[Passage]:
+    """A label on a whole line does not say which of several passages it is for."""
+    found = list(islice(passages(example.text, example.before), 2))
+    return found if len(found) == 1 else []
+
+
+def _shown(passage: Passage, example: Example, chance: random.Random) -> Sample:
+    typing = chance.choices([str, str.lower, fold], [6, 2, 1 if example.language == "en" else 2])[0]
+    return Sample([_mistyped(typing(word), chance) for word in passage.texts], passage.first)
 
 
 def _targets(example: Example, passage: Passage) -> Iterator[Target]:
@@ -54,7 +92,7 @@ def _targets(example: Example, passage: Passage) -> Iterator[Target]:
                 value,
                 RELATIONS.index(label.relation),
                 [float(flag in label.flags) for flag in FLAGS],
-                LEADS.index(label.lead) if clause else -100,
+                LEADS.index(label.lead) if clause else UNLABELLED,
                 (*(clause or (0, 0)), *(of or (0, 0))),
             )
 

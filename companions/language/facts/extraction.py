@@ -32,6 +32,7 @@ _ASKED_FOR = 0.2
 _LIKELY = 0.25
 """This is enough in a text that is known to be a fact, and for the end of something that is known."""
 _SURE_OF_TYPED = 0.6
+_NEWS = 0.2
 _UNPROMOTABLE = ("relationship", "sensitive", "other")
 # A secret could be the value of any of these, and the first few have no other use for a code.
 _NO_CODES = frozenset({"style", "other", "name", "nickname"})
@@ -43,6 +44,8 @@ class Reading:
     facts: list[Fact]
     """One for each claim, hints included."""
     requests: tuple[Request, ...] = ()
+    tells_a_change: bool = False
+    """It is worth asking whether the line ends a known fact, whatever was marked in it."""
 
     def asks(self, kind: str) -> Request | None:
         return next((request for request in self.requests if request.kind == kind), None)
@@ -63,24 +66,25 @@ def read_lines(lines: Sequence[Line], encoder: Encoder | None, names: Collection
     marked = read([list(passages(own_words(line.text), line.before)) for line in lines], network)
     known_names = {word for name in names for word in fold(name).split()}
     found = []
-    for line, marks, aside in zip(lines, marked, asides, strict=True):
+    for line, one, aside in zip(lines, marked, asides, strict=True):
         speaker = speaker_of(line.text)
         own = not speaker or not known_names.isdisjoint(fold(speaker).split())
-        found.append(_reading(line, marks, network, encoder) if own else Reading([]))
+        reading = _reading(line, one.marks, network, encoder) if own else Reading([])
+        found.append(replace(reading, tells_a_change=own and one.news >= _NEWS))
         if aside:
             found[-1] = replace(found[-1], requests=(*found[-1].requests, Request("earnest")))
         known_names.update(own_names([fact for fact in found[-1].facts if fact.sure]))
     vectors = iter(encoder.encode([f.text for one in found for f in one.facts if f.sure]) if encoder else ())
-    for one in found:
-        with_vectors = [replace(fact, vector=next(vectors, None)) if fact.sure else fact for fact in one.facts]
-        one.facts[:] = reconciled(with_vectors, encoder)
+    for reading in found:
+        with_vectors = [replace(fact, vector=next(vectors, None)) if fact.sure else fact for fact in reading.facts]
+        reading.facts[:] = reconciled(with_vectors, encoder)
     return found
 
 
 def _reading(line: Line, marks: Sequence[Mark], network: Network, encoder: Encoder | None) -> Reading:
     if staged := may_stage_a_story(line.text):
         [whole] = read([list(passages(unwrapped(line.text)[:LONGEST_READ]))], network, every_line=True)
-        marks = [*marks, *(mark for mark in whole if mark.relation in ("ask_story", "ask_earnest"))]
+        marks = [*marks, *(mark for mark in whole.marks if mark.relation in ("ask_story", "ask_earnest"))]
     reading = Reading([], requests_among(marks, line.text[:LONGEST_READ], staged=staged))
     remember, avoid = reading.asks("remember"), reading.asks("avoid")
     facts = list(islice(_facts(line, marks, network, _ASKED_FOR if remember else network.sure), FACTS_A_LINE))
@@ -117,12 +121,13 @@ def describe(
         raise ValueError(f"a category must be one of: {', '.join(CATEGORIES)}")
     # Someone may be waiting, and a frame that the small network made is read again later.
     network = network_beside(encoder, wait=False)
-    marked = read([list(passages(text[:LONGEST_READ])) for text in texts], network, every_line=True)
+    whole = [list(passages(text[:LONGEST_READ])) for text in texts]
+    marked = [one.marks for one in read(whole, network, every_line=True)]
     # Other tools store facts with no subject, which the reader takes for no one's: "Likes tea".
     unread = [number for number, marks in enumerate(marked) if not marks and texts[number][1:2].islower()]
     with_subject = [list(passages(f"User {texts[n][0].lower()}{texts[n][1:LONGEST_READ]}")) for n in unread]
-    for number, marks in zip(unread, read(with_subject, network, every_line=True), strict=True):
-        marked[number] = [mark for mark in marks if mark.confidence >= _LIKELY and mark.value in texts[number]]
+    for number, one in zip(unread, read(with_subject, network, every_line=True), strict=True):
+        marked[number] = [mark for mark in one.marks if mark.confidence >= _LIKELY and mark.value in texts[number]]
     vectors = iter(encoder.encode(texts) if encoder else ())
     facts = []
     for text, marks, category in zip(texts, marked, given, strict=True):

@@ -6,25 +6,24 @@ pottery, far less is needed to see that a second companion has heard of it.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from companions.language.encoder import Encoder
-from companions.language.facts import relations
 from companions.language.facts.claims import LONGEST_READ, fact_from
 from companions.language.facts.frames import SELF, Fact
 from companions.language.facts.lines import Line
-from companions.language.facts.phrasing import plain_sentence
+from companions.language.facts.phrasing import is_about_someone, plain_sentence
 from companions.language.facts.values import root
 from companions.language.facts.voice import own_words, speaker_of
 from companions.language.facts.wording import Wording
 from companions.language.reader.heads import Mark
-from companions.language.reader.networks import network_beside, word_network
+from companions.language.reader.networks import Network, network_beside, word_network
 from companions.language.reader.passages import Passage, passages
-from companions.language.reader.reading import mark_of
+from companions.language.reader.reading import bearings_of, mark_of
 from companions.language.sentences import sentences
 
-_LIKELY_VALUE, _LIKELY_RELATION = 0.1, 0.5
-# People talk of many things without liking them.
-_OPINIONS = ("likes", "favourite", "wants")
+SURE_OF_MENTION = 0.5
+_PLACES_A_LINE = 2
 _SENTENCE_ENDS = ".!?…\n"
 
 
@@ -32,12 +31,7 @@ def can_be_mentioned(fact: Fact) -> bool:
     """A number or a wish about replies turns up in too many other senses."""
     claim = fact.frame.main
     has_words = any(not key.isdigit() for key in claim.value) and bool(fact.frame.plain)
-    return (
-        has_words
-        and claim.attribute not in _OPINIONS
-        and len(fact.frame.claims) == 1
-        and (claim.subject, claim.time) == (SELF, "now")
-    )
+    return has_words and len(fact.frame.claims) == 1 and (claim.subject, claim.time) == (SELF, "now")
 
 
 def value_roots(fact: Fact) -> frozenset[str]:
@@ -52,18 +46,15 @@ def roots_in(text: str) -> frozenset[str]:
 def hints_in(asked: Sequence[tuple[Line, Fact]], encoder: Encoder | None) -> list[Fact | None]:
     """For each line and fact, the hint by which the line bears the fact out, if it does."""
     network = network_beside(encoder)
-    places = [(n, *place) for n, pair in enumerate(asked) for place in _places(*pair)]
+    places = [(n, *place) for n, pair in enumerate(asked) for place in islice(_places(*pair), _PLACES_A_LINE)]
+    shown = [passage.around(first, last).beside(asked[n][1].frame.plain) for n, passage, first, last in places]
     hints: list[Fact | None] = [None] * len(asked)
-    for (n, passage, first, last), states in zip(places, network.states([one[1] for one in places]), strict=True):
-        if hints[n]:
-            continue
+    for (n, passage, first, last), odds in zip(places, bearings_of(shown, "shows", network), strict=True):
         line, fact = asked[n]
-        [rough] = word_network().states([passage])
-        mark = mark_of(passage, network, states, rough, (first, last))
-        if _bears_out(mark, fact, passage, last):
-            flags = frozenset(() if fact.frame.main.positive else ("not",))
-            said = Mark(mark.value, fact.frame.main.attribute, flags, language=Wording(line.text[:400]).language.code)
-            hint = fact_from(plain_sentence(said) or mark.value, [said], network.version)
+        if odds >= SURE_OF_MENTION and not hints[n] and _has_its_sense(fact, passage, (first, last), network):
+            flags, language = frozenset(() if fact.frame.main.positive else ("not",)), Wording(line.text[:400]).language
+            said = Mark(passage.typed(first, last), fact.frame.main.attribute, flags, language=language.code)
+            hint = fact_from(plain_sentence(said) or said.value, [said], network.version)
             hints[n] = replace(hint, frame=replace(hint.frame, claims=fact.frame.claims), sure=False, firm=False)
     return hints
 
@@ -82,17 +73,17 @@ def _places(line: Line, fact: Fact) -> Iterator[tuple[Passage, int, int]]:
     for passage in passages(text, line.before) if spans else ():
         for start, end in spans:
             own = enumerate(passage.words[passage.first :], passage.first)
-            if inside := [n for n, word in own if word.start < end and start < word.end]:
+            inside = [n for n, word in own if word.start < end and start < word.end]
+            if inside and _is_of_themselves(passage, inside[-1]):
                 yield passage, inside[0], inside[-1]
 
 
-def _bears_out(mark: Mark, fact: Fact, passage: Passage, last: int) -> bool:
-    claim = fact.frame.main
-    agreeing = relations.agreeing_odds(mark.relation_odds or {}, claim.attribute)
-    same_sense = not mark.of and mark.time in ("now", "planned") and ("not" not in mark.flags) == claim.positive
-    # The tuned network is trained to pass over what is not stated, whereas the small one still sees a value there.
-    is_value = max(mark.confidence, mark.second_opinion or 0) >= _LIKELY_VALUE
-    return same_sense and is_value and agreeing >= _LIKELY_RELATION and _is_of_themselves(passage, last)
+def _has_its_sense(fact: Fact, passage: Passage, span: tuple[int, int], network: Network) -> bool:
+    """Beside a fact, the reader can overlook a denial or another subject that it sees in the line alone."""
+    [states], [rough] = network.states([passage]), word_network().states([passage])
+    mark = mark_of(passage, network, states, rough, span)
+    is_own = not is_about_someone(mark)
+    return is_own and mark.time in ("now", "planned") and ("not" not in mark.flags) == fact.frame.main.positive
 
 
 def _is_of_themselves(passage: Passage, last: int) -> bool:

@@ -97,9 +97,13 @@ class Matcher:
 
 
 def cosine_of(one: Fact, other: Fact) -> float:
-    if one.vector is None or other.vector is None or one.vector.shape != other.vector.shape:
+    return cosine_to(one, other.vector)
+
+
+def cosine_to(fact: Fact, vector: np.ndarray | None) -> float:
+    if fact.vector is None or vector is None or fact.vector.shape != vector.shape:
         return 0.0
-    return float(one.vector @ other.vector)
+    return float(fact.vector @ vector)
 
 
 def _text(keys: Keys) -> str:

@@ -93,7 +93,7 @@ def extract_with(
             reading.facts if not one.by_model else [fact for fact in reading.facts if _was_asked_for(fact, reading)]
         )
         more = [fact for fact in wanted if set(judge(fact, one.facts, encoder)) <= {Verdict.BOTH}]
-        results.append(Found(one.facts + more, reading.requests, by_model=one.by_model))
+        results.append(Found(one.facts + more, reading.requests, reading.tells_a_change, one.by_model))
     return results
 
 

@@ -11,7 +11,10 @@ import numpy as np
 
 from companions.language.neural.store import BASE_MODEL, ModelError
 
-_DTYPES = {"F32": np.float32, "F16": np.float16, "BF16": np.uint16}
+SCALES = ".scales"
+"""Added to the name of a matrix of 8-bit integers, it names what each row is to be multiplied by."""
+
+_DTYPES = {"F32": np.float32, "F16": np.float16, "BF16": np.uint16, "I8": np.int8}
 _BASE_FINGERPRINT = "b0d6bc45e582b343"
 
 
@@ -34,14 +37,15 @@ class Weights(Mapping[str, np.ndarray]):
 
     def __getitem__(self, name: str) -> np.ndarray:
         entry = self._entries[name]
-        if entry["dtype"] not in _DTYPES:
+        if entry["dtype"] not in _DTYPES or (entry["dtype"] == "I8" and name + SCALES not in self._entries):
             raise ModelError(f"weights of type {entry['dtype']} are not supported")
         start, end = entry["data_offsets"]
         stored = self._data[start:end].view(_DTYPES[entry["dtype"]])
         if entry["dtype"] == "BF16":
             # A bfloat16 is the upper half of a float32.
             stored = (stored.astype(np.uint32) << 16).view(np.float32)
-        return np.array(stored, np.float32).reshape(entry["shape"])
+        values = np.array(stored, np.float32).reshape(entry["shape"])
+        return values * self[name + SCALES] if entry["dtype"] == "I8" else values
 
 
 @cache

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from companions.language.reader.labels import FLAGS, LEADS, RELATIONS
+from companions.language.reader.labels import BEARINGS, FLAGS, LEADS, RELATIONS
 from companions.language.reader.passages import Passage
 
 CHOICES = (len(RELATIONS), len(FLAGS), len(LEADS))
@@ -56,6 +56,18 @@ class Heads:
     def value_odds(self, passage: Passage, states: np.ndarray) -> np.ndarray:
         """For each word to be read, the odds that it is outside a value, starts one, or goes on with one."""
         return _softmax(self._linear("tags", states[passage.first :]))
+
+    def doing_odds(self, passage: Passage, states: np.ndarray) -> np.ndarray:
+        """For each word to be read, the odds that it is outside a doing, or part of one of each kind."""
+        return _softmax(self._linear("doings", states[passage.first :]))
+
+    def news_odds(self, passage: Passage, states: np.ndarray) -> np.ndarray:
+        """For each word to be read, the odds that it tells of a change in the person's life."""
+        return 1 / (1 + np.exp(-self._linear("news", states[passage.first :])[:, 0]))
+
+    def bearing_odds(self, states: np.ndarray) -> dict[str, float]:
+        """Of a passage that was read beside a fact."""
+        return dict(zip(BEARINGS, _softmax(self._linear("bearings", states[0])).tolist(), strict=True))
 
     def values(self, passage: Passage, states: np.ndarray) -> list[tuple[int, int]]:
         """The first and last word of each, however faint."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from companions.language.neural.tokens import Tokenizer
 from companions.language.terms import fold
 
-WORD_BUCKETS = 1 << 15
+WORD_BUCKETS = 1 << 16
 WORD_FEATURES = 5
 
 _PIECES_A_WORD = 5

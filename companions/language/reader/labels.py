@@ -16,3 +16,7 @@ MEANING_FLAGS = frozenset({"not", "past", "ended", "planned"})
 _LEAD_PLACES = {lead: place for lexicon in LEXICONS.values() for lead, place in lexicon.leads.items()}
 LEADS = ("", *sorted(_LEAD_PLACES, key=_LEAD_PLACES.__getitem__))
 """The subject that a clause lacks."""
+DOINGS = ("eats", "drinks", "pastime")
+"""The tags for these start with one for any other word. training/doings/LABELS.md has the meanings."""
+BEARINGS = ("", "shows", "ends")
+"""What a line does to a known fact, as in training/bearings/LABELS.md."""

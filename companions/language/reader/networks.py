@@ -34,7 +34,7 @@ class Network(Protocol):
 
 
 class TunedNetwork:
-    version, sure = 5, 0.43
+    version, sure = 6, 0.4
 
     def __init__(self, name: str, folder: Path) -> None:
         self._transformer = Transformer(folder)
@@ -49,7 +49,7 @@ class TunedNetwork:
 
 
 class WordNetwork:
-    version, sure = 2, 0.35
+    version, sure = 3, 0.35
 
     def __init__(self, weights: Path = WORD_WEIGHTS) -> None:
         self._weights = dict(Weights(weights))

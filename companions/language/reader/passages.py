@@ -16,6 +16,7 @@ _EARLIER_WORDS = 24
 # A longer passage mostly explains itself.
 _SHORT_PASSAGE, _EARLIER_WORDS_IF_LONG = 20, 12
 _CHARACTERS_A_WORD = 20
+_FACT_WORDS = 24
 
 
 class Turn(NamedTuple):
@@ -37,6 +38,7 @@ class Word(NamedTuple):
 
 # A word that stands for the start of a turn. A passage's first word is where the reader points to say "nowhere".
 _OWN_TURN, _OTHERS_TURN, _NOWHERE = Word(">", 0, 1), Word("<", 0, 1), Word("", 0, 0)
+_KNOWN = Word("=", 0, 1)
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,12 @@ class Passage:
         start = max((end for end in ends if end <= first), default=self.first)
         end = min((end for end in ends if end > last), default=len(self.words))
         return _passage(self.words[1:start], self.words[start:end])
+
+    def beside(self, fact: str) -> "Passage":
+        """With a known fact in front, for the reader to say what the passage does to it."""
+        earlier = _last(list(self.words[1 : self.first]), _EARLIER_WORDS_IF_LONG)
+        shown = (_NOWHERE, _KNOWN, *_words(fact)[:_FACT_WORDS], _KNOWN, *earlier)
+        return Passage((*shown, *self.words[self.first :]), len(shown))
 
     def typed(self, first: int, last: int) -> str:
         """The text from one word to another, or "" if they are not of one line."""

@@ -1,7 +1,7 @@
 """Runs the reader over lines."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +10,8 @@ from companions.language.reader.heads import Mark
 from companions.language.reader.networks import Network, word_network
 from companions.language.reader.passages import Passage
 
-WORTH_READING = 0.03
-"""Sentences in which the small network gives no word these odds of being a value are spared the large one."""
+WORTH_READING, MAY_BE_NEWS = 0.03, 0.05
+"""Sentences in which the small network gives no word these odds of being a value, or news, are spared the large one."""
 _LOOKS_PLAIN, _DOUBTED, _WHOLE_CLAUSE = 0.7, 0.5, 0.95
 _SMALL_SAY = 0.35
 """The small network's share in choosing the relation and the flags. The two go wrong on different words."""
@@ -24,32 +24,56 @@ class _Skim(NamedTuple):
     states: np.ndarray
     odds: np.ndarray
     """For each word to be read, that it is part of a value."""
+    worth: np.ndarray
+    """For each, whether it may be that, or may tell of a change."""
 
 
-def read(lines: Sequence[Sequence[Passage]], network: Network, *, every_line: bool = False) -> list[list[Mark]]:
-    """The marks of each line, in order."""
+@dataclass
+class Marked:
+    marks: list[Mark] = field(default_factory=list)
+    news: float = 0.0
+    """The odds that the line tells of a change, though it may name nothing that could be marked."""
+
+
+def read(lines: Sequence[Sequence[Passage]], network: Network, *, every_line: bool = False) -> list[Marked]:
     skims = [(n, _skimmed(passage)) for n, passages in enumerate(lines) for passage in passages]
-    worth = [(n, skim) for n, skim in skims if every_line or skim.odds.max() > WORTH_READING]
+    worth = [(n, skim) for n, skim in skims if every_line or skim.worth.any()]
     is_tuned = network is not word_network()
     if is_tuned and not every_line:
         worth = [(n, _narrowed(skim)) for n, skim in worth]
     read_closely = network.states([one.passage for _, one in worth]) if is_tuned else [one.states for _, one in worth]
-    marks: list[list[Mark]] = [[] for _ in lines]
-    for (number, (passage, rough, odds)), states in zip(worth, read_closely, strict=True):
+    marked = [Marked() for _ in lines]
+    for (number, (passage, rough, odds, _)), states in zip(worth, read_closely, strict=True):
         found = [mark_of(passage, network, states, rough, span) for span in network.heads.values(passage, states)]
         if is_tuned and odds.max() > _LOOKS_PLAIN and all(mark.confidence < _DOUBTED for mark in found):
             found = _plain_statements(passage, network) or found
-        marks[number] += found
-    return marks
+        marked[number].marks += found
+        marked[number].news = max(marked[number].news, float(network.heads.news_odds(passage, states).max()))
+    return marked
+
+
+def likeliest_news(passages: Sequence[Passage]) -> Passage | None:
+    small = word_network()
+    odds = [small.heads.news_odds(*one).max() for one in zip(passages, small.states(passages), strict=True)]
+    return passages[odds.index(max(odds))] if odds else None
+
+
+def bearings_of(pairs: Sequence[Passage], bearing: str, network: Network) -> list[float]:
+    """For passages that each stand beside a fact. The small network cannot weigh one against the other."""
+    if network is word_network():
+        return [0.0] * len(pairs)
+    return [network.heads.bearing_odds(states)[bearing] for states in network.states(pairs)]
 
 
 def _skimmed(passage: Passage) -> _Skim:
     [states] = word_network().states([passage])
-    return _Skim(passage, states, 1 - word_network().heads.value_odds(passage, states)[:, 0])
+    odds = 1 - word_network().heads.value_odds(passage, states)[:, 0]
+    news = word_network().heads.news_odds(passage, states)
+    return _Skim(passage, states, odds, (odds > WORTH_READING) | (news > MAY_BE_NEWS))
 
 
 def _narrowed(skim: _Skim) -> _Skim:
-    likely = skim.passage.first + np.flatnonzero(skim.odds > WORTH_READING)
+    likely = skim.passage.first + np.flatnonzero(skim.worth)
     narrow = skim.passage.around(likely[0], likely[-1])
     return skim if narrow == skim.passage else _skimmed(narrow)
 

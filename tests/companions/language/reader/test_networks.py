@@ -2,8 +2,10 @@ from companions.language.encoder import DEFAULT_ENCODER
 from companions.language.facts import describe, extract_facts
 from companions.language.facts.extraction import with_current_frames
 from companions.language.neural.store import original_folder
+from companions.language.reader.labels import BEARINGS
 from companions.language.reader.networks import TUNED_WEIGHTS, models_state, network_beside, word_network
 from companions.language.reranker import DEFAULT_RERANKER
+from training.bearings.examples import written_lines
 from training.reader.examples import written_examples
 
 
@@ -38,3 +40,9 @@ def test_every_written_example_is_well_labelled():
     examples = list(written_examples())
     assert {example.language for example in examples} == {"en", "es", "fr"}
     assert all(example.text[slice(*label.value)].strip() for example in examples for label in example.labels)
+
+
+def test_every_written_bearing_is_well_labelled():
+    pairs = [pair for line in written_lines() for pair in line.pairs]
+    assert {pair.line.language for pair in pairs} == {"en", "es", "fr"}
+    assert {pair.bearing for pair in pairs} == set(BEARINGS)
