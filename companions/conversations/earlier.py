@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 
 from companions.conversations.models import Message
 from companions.language.echo import without_context
+from companions.language.facts.lines import Line
 from companions.language.reader.passages import EARLIER_LINES, Turn
 from companions.lookups import Prepared
 
@@ -16,7 +17,13 @@ INTERLEAVED = 2000
 _TAIL = 600
 
 
-def turns_before(lines: Sequence[Message]) -> dict[int, tuple[Turn, ...]]:
+def in_context(lines: Sequence[Message]) -> list[Line]:
+    """As the reader takes them. All that lies between them is fetched, so ask singly for lines that are far apart."""
+    before = _turns_before(lines)
+    return [Line(without_context(line.text), before.get(line.pk, ())) for line in lines]
+
+
+def _turns_before(lines: Sequence[Message]) -> dict[int, tuple[Turn, ...]]:
     """By each line's id. They reach back no further than a line that is withheld, off the record or a document."""
     numbers = defaultdict(list)
     for line in lines:

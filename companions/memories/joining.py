@@ -9,13 +9,14 @@ from django.utils import timezone
 
 from companions.accounts.locking import Stale, raise_counter
 from companions.accounts.models import Category, Person
+from companions.conversations.models import Message
 from companions.language.encoder import Encoder
 from companions.language.facts import Fact
 from companions.language.facts.endings import is_ending
 from companions.language.facts.relations import OFF_LIMITS
 from companions.memories.models import Memory, Observation
 from companions.memories.notebook import fact_of
-from companions.memories.planning import Known, Plan, Statement
+from companions.memories.planning import Join, Known, Plan, Statement
 
 
 def apply_joins(person: Person, plan: Plan, encoder: Encoder | None) -> list[Memory]:
@@ -25,15 +26,14 @@ def apply_joins(person: Person, plan: Plan, encoder: Encoder | None) -> list[Mem
     if person.memory_revision != plan.memory_revision:
         raise Stale
     revision, joined = raise_counter(person, "memory_revision"), []
-    for statement, target, wording, rivals, heard_within in plan.joins:
+    for join in plan.joins:
+        statement, target, wording, rivals, heard_within = join
         memory = person.memories.get(pk=target.pk) if target.pk else _new_memory(person, statement, encoder)
         if wording.text != memory.text:
             for name, value in _wording(wording, encoder).items():
                 setattr(memory, name, value)
         memory.revision, memory.private = revision, memory.private or target.private
-        # One message makes no consensus, and a pass has nothing else to note unless a companion is new to the person.
-        is_lone = not (target.pk or rivals or heard_within) and statement.message
-        memory.to_review = not (is_lone and statement.hearers <= plan.acquainted)
+        memory.to_review |= _concerns_a_pass(person, join, plan)
         opposed = person.memories.filter(pk__in=[rival.pk for rival in rivals]) if rivals else Memory.objects.none()
         if rivals or heard_within:
             memory.save()
@@ -44,8 +44,17 @@ def apply_joins(person: Person, plan: Plan, encoder: Encoder | None) -> list[Mem
         joined.append(memory)
     for ending in plan.endings:
         assert ending.memory.pk, "a new one was saved above"
-        _contradict(person.memories.get(pk=ending.memory.pk), ending.at(), revision, Memory.Reason.ENDED)
+        ended = person.memories.get(pk=ending.memory.pk)
+        _contradict(ended, ending.at(), revision, Memory.Reason.ENDED, line=ending.line)
     return joined
+
+
+def _concerns_a_pass(person: Person, join: Join, plan: Plan) -> bool:
+    """One message or one companion makes no consensus, and a pass has little else to note."""
+    is_newly_met = not join.statement.hearers <= plan.acquainted
+    # After a deletion, a fact may stand on the one witness that it has left.
+    may_be_agreed = join.memory.pk and (len(join.memory.hearers) > 1 or person.epoch)
+    return bool(is_newly_met or may_be_agreed or join.rivals or join.heard_within or not join.statement.message)
 
 
 def _take_witnesses(memory: Memory, others: Sequence[Known]) -> None:
@@ -103,11 +112,19 @@ def _bring_back_to_arrival(memory: Memory) -> None:
         memory.contradicted_at = memory.said_at
 
 
-def _contradict(memory: Memory, at: datetime, revision: int, reason: str, successor: Memory | None = None) -> None:
+def _contradict(
+    memory: Memory,
+    at: datetime,
+    revision: int,
+    reason: str,
+    successor: Memory | None = None,
+    line: Message | None = None,
+) -> None:
     memory.contradicted_at = max(memory.contradicted_at or at, at)
     memory.observations.filter(said_at__lte=at).update(superseded=True)
     if memory.said_at <= at and memory.status == Memory.Status.CURRENT:
         memory.status, memory.reason, memory.replaced_by = Memory.Status.REPLACED, reason, successor
+        memory.ended_by = line
     elif memory.said_at <= at and memory.reason == Memory.Reason.FORGOTTEN:
         memory.replaced_by = successor
     memory.to_review, memory.revision = True, revision
@@ -133,7 +150,7 @@ def _observe(memory: Memory, statement: Statement, rivals: Sequence[Memory]) -> 
     memory.said_at = max(memory.said_at, at)
     outdated = memory.contradicted_at is not None and at < memory.contradicted_at
     if not outdated:
-        memory.status, memory.reason, memory.replaced_by = Memory.Status.CURRENT, "", None
+        memory.make_current()
     elif latest and memory.said_at < latest.said_at:
         memory.status, memory.reason, memory.replaced_by = Memory.Status.REPLACED, _reason(fact_of(latest)), latest
     # A later wording can show that it is sensitive, or what it is, but not overrule the person's own choice of `other`.

@@ -59,6 +59,8 @@ class Memory(models.Model):
     # When a first message last opened with it.
     opened_at = models.DateTimeField(null=True)
     replaced_by = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
+    # The line that ended it and put no other memory in its place.
+    ended_by = models.ForeignKey(Message, models.SET_NULL, null=True, related_name="+")
     # Memories that seem to contradict this one, though the person says that both are true.
     coexists_with = models.ManyToManyField("self")
     # The next incremental pass has to look at it.
@@ -90,6 +92,10 @@ class Memory(models.Model):
     def dates(self) -> Dates:
         return Dates(self.starts_at, self.ends_at, self.expires_at)
 
+    def make_current(self) -> None:
+        for name, value in CURRENT_AGAIN.items():
+            setattr(self, name, value)
+
     def end_as_of(self, now: datetime) -> tuple[str, datetime | None]:
         """Why it is no longer told, and since when. The reason is empty while it is told."""
         if self.status == self.Status.REPLACED:
@@ -100,6 +106,10 @@ class Memory(models.Model):
     def told_at(now: datetime) -> Q:
         """`end_as_of` giving no reason, for a query."""
         return Q(status=Memory.Status.CURRENT) & (Q(expires_at=None) | Q(expires_at__gt=now))
+
+
+CURRENT_AGAIN = {"status": Memory.Status.CURRENT, "reason": "", "replaced_by": None, "ended_by": None}
+"""The fields of a memory that is no longer replaced."""
 
 
 class Observation(models.Model):

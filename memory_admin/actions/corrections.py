@@ -26,7 +26,7 @@ from memory_admin.erasure.memories import MemoryDeletion, keep_out_of_collective
 from memory_admin.erasure.residue import erasing
 from memory_admin.queue.jobs import request_work
 
-_KEPT_IF_REPLACED = ("status", "reason", "said_at", "contradicted_at", "replaced_by_id")
+_KEPT_IF_REPLACED = ("status", "reason", "said_at", "contradicted_at", "replaced_by_id", "ended_by_id")
 
 
 def correct_memory(

@@ -22,7 +22,7 @@ from companions.language.facts.occasions import Dates, dates_of
 from companions.language.facts.relations import OFF_LIMITS
 from companions.language.secrets import holds_secret
 from companions.memories.joining import apply_joins, create_memory, record_observations
-from companions.memories.models import MAX_MEMORY, Memory
+from companions.memories.models import CURRENT_AGAIN, MAX_MEMORY, Memory
 from companions.memories.notebook import change_memories, fact_of, notebook_of
 from companions.memories.planning import Statement, plan_joins
 from memory_admin.erasure.memories import keep_out_of_collective, withdraw_from_collective
@@ -126,7 +126,7 @@ def mark_still_true(person: Person, memory: Memory) -> Memory:
         memory = find_memory(person, str(memory.uid))
         memory.coexists_with.add(*person.memories.filter(pk__in=[*rivals, memory.replaced_by_id]))
         lasting = asdict(Dates()) if memory.dates.is_expired(now) else {}
-        told = {"status": Memory.Status.CURRENT, "reason": "", "replaced_by": None, "to_review": not memory.note}
+        told = CURRENT_AGAIN | {"to_review": not memory.note}
         change_memories(person, [memory.pk], said_at=now, confirmed_at=now, **told, **lasting)
         request_work(person)
         return find_memory(person, str(memory.uid))

@@ -3,12 +3,11 @@
 from collections.abc import Collection, Mapping
 
 from django.db.models import Exists, F, Max, OuterRef, QuerySet
-from django.db.models.functions import Least
 
 from companions.accounts.models import Person
 from companions.batches import Among, delete_rows
 from companions.conversations.models import Message
-from companions.memories.models import ChatRequest, Memory, Observation
+from companions.memories.models import CURRENT_AGAIN, ChatRequest, Memory, Observation
 from memory_admin.erasure.memories import queue_deep_pass, remove_memories
 from memory_admin.erasure.residue import erasing
 
@@ -31,10 +30,7 @@ def restore_forgotten(person: Person, requests: QuerySet[ChatRequest]) -> None:
 
 
 def _restore_ended(person: Person, lines: QuerySet[Message]) -> None:
-    """A line that ended a memory and put no other in its place is known by its time."""
-    said_at = lines.filter(role=Message.Role.USER).annotate(when=Least("at", "received_at")).values("when")
-    ended = person.memories.filter(reason=Memory.Reason.ENDED, replaced_by=None, contradicted_at__in=said_at)
-    if memory_ids := list(ended.values_list("pk", flat=True)):
+    if memory_ids := list(person.memories.filter(ended_by__in=lines).values_list("pk", flat=True)):
         _revive(person, memory_ids)
         queue_deep_pass(person)
 
@@ -93,8 +89,6 @@ def _revive(person: Person, memory_ids: Collection[int]) -> None:
     """Inside an erasure. Their evidence counts again, back to the latest memory that they had replaced themselves."""
     beaten = Memory.objects.filter(replaced_by=OuterRef("pk")).values("replaced_by").annotate(last=Max("said_at"))
     memories = person.memories.filter(Among("pk", memory_ids))
-    memories.update(
-        status=Memory.Status.CURRENT, reason="", replaced_by=None, contradicted_at=beaten.values("last"), to_review=True
-    )
+    memories.update(**CURRENT_AGAIN, contradicted_at=beaten.values("last"), to_review=True)
     heard = Observation.objects.filter(Among("memory_id", memory_ids), superseded=True)
     heard.exclude(pk__in=heard.filter(said_at__lt=F("memory__contradicted_at"))).update(superseded=False)

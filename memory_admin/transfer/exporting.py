@@ -146,7 +146,7 @@ class _Export:
         for row in _rows(
             lines,
             *("number", "role", "kind", "companion", "speaker", "text", "metadata", "at", "received_at"),
-            *("imported", "off_record", "withheld", "fiction", "to_learn"),
+            *("imported", "off_record", "withheld", "fiction", "to_learn", "tells_a_change"),
             by="number",
             id="client_id",
             conversation=_CONVERSATION,
@@ -161,7 +161,8 @@ class _Export:
             yield row | {"picks": [pick["text"] for pick in row["picks"]]}
 
     def _memories(self) -> Iterator[Row]:
-        for page in _pages(self._person.memories.all(), *_MEMORY_FIELDS, id="uid", replaced_by="replaced_by__uid"):
+        links = {"replaced_by": "replaced_by__uid", "ended_by": "ended_by__client_id"}
+        for page in _pages(self._person.memories.all(), *_MEMORY_FIELDS, id="uid", **links):
             rows: dict[int, Row] = {row.pop("pk"): row | {"coexists_with": [], "observations": []} for row in page}
             pairs = Memory.coexists_with.through.objects.filter(from_memory__in=rows)
             for pk, other in pairs.values_list("from_memory", "to_memory__uid"):

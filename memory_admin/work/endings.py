@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
+from functools import cache
 
 from django.conf import settings
 
 from companions.accounts.models import Person
-from companions.conversations.earlier import turns_before
+from companions.batches import Among
+from companions.conversations.earlier import in_context
 from companions.conversations.models import Message
 from companions.conversations.search import open_index
 from companions.conversations.sessions import GAP
-from companions.language.echo import without_context
 from companions.language.encoder import Encoder, get_encoder
-from companions.language.facts.implied import NEAR, are_ended, can_end, nearest_to
-from companions.language.facts.lines import Line
+from companions.language.facts.implied import NEAR, News, are_ended, can_end
 from companions.memories.planning import Ending, Known
 from memory_admin.work.earlier_evidence import changes_told_after
 
@@ -28,7 +28,7 @@ class Endings:
     def __init__(self, person: Person, changes: Sequence[Message], lines: Sequence[Message] = ()) -> None:
         self._person, self._changes = person, changes
         self._are_late = any(line.at < line.received_at - GAP for line in lines)
-        self._read: dict[Message, Line] = {}
+        self._news_in = cache(lambda message: News(in_context([message])[0]))
 
     def __call__(self, known: Sequence[Known]) -> list[Ending]:
         encoder = get_encoder(settings.ENCODER)
@@ -36,7 +36,7 @@ class Endings:
         if not (encoder and standing):
             return []
         asked = [*self._by_new_lines(standing, encoder), *self._of_late_memories(standing, encoder)]
-        ended = are_ended([(self._line(line), memory.fact) for memory, line in asked], encoder)
+        ended = are_ended([(self._news_in(line), memory.fact) for memory, line in asked], encoder)
         latest_first = sorted(
             (one for one, is_so in zip(asked, ended, strict=True) if is_so), key=Ending.at, reverse=True
         )
@@ -45,7 +45,7 @@ class Endings:
     def _by_new_lines(self, standing: Sequence[Known], encoder: Encoder) -> Iterator[Ending]:
         for line in self._changes:
             earlier = [one for one in standing if _may_end(line, one)]
-            for n in nearest_to(self._line(line), [one.fact for one in earlier], encoder) if earlier else ():
+            for n in self._news_in(line).nearest([one.fact for one in earlier], encoder) if earlier else ():
                 yield Ending(earlier[n], line)
 
     def _of_late_memories(self, standing: Sequence[Known], encoder: Encoder) -> list[Ending]:
@@ -63,10 +63,11 @@ class Endings:
                 asked += [Ending(one, line) for line in near[:CHANGES_A_MEMORY]]
         return asked
 
-    def _line(self, message: Message) -> Line:
-        if message not in self._read:
-            self._read[message] = Line(without_context(message.text), turns_before([message]).get(message.pk, ()))
-        return self._read[message]
+
+def mark_changes(lines: Sequence[Message]) -> None:
+    """So that they are found again for an older memory that arrives later. Under the lock."""
+    if lines:
+        Message.objects.filter(Among("pk", [line.pk for line in lines])).update(tells_a_change=True)
 
 
 def _may_end(line: Message, memory: Known) -> bool:

@@ -8,18 +8,17 @@ from django.conf import settings
 
 from companions.accounts.locking import Stale, unchanged
 from companions.accounts.models import Person
-from companions.conversations.earlier import turns_before
+from companions.conversations.earlier import in_context
 from companions.conversations.models import Message, Session
 from companions.conversations.pending import first_pending
-from companions.language.echo import without_context
 from companions.language.encoder import get_encoder
 from companions.language.facts import Fact, Verdict, judge, telltales
 from companions.language.facts.extraction import Reading, own_names, read_lines
-from companions.language.facts.lines import Line
 from companions.language.facts.occasions import dates_of
 from companions.language.facts.voice import speaker_of
 from companions.language.llm import extraction as llm_extraction
 from companions.language.llm.comparison import judge_with
+from companions.language.reader.reading import can_weigh_bearings
 from companions.lookups import placeholders, update
 from companions.memories.echoes import lines_holding
 from companions.memories.joining import apply_joins
@@ -30,7 +29,7 @@ from companions.memories.tombstones import DeletedFacts
 from memory_admin.erasure.lines import change_lines, withhold
 from memory_admin.erasure.memories import keep_out_of_collective
 from memory_admin.queue.llm import model_for_work
-from memory_admin.work.endings import Endings
+from memory_admin.work.endings import Endings, mark_changes
 from memory_admin.work.habits import Habits
 from memory_admin.work.mentions import Mentions
 from memory_admin.work.requests import RequestKeeper
@@ -63,8 +62,7 @@ class Learner:
         return taken
 
     def read(self, lines: Sequence[Message]) -> list[Reading]:
-        encoder, before = get_encoder(settings.ENCODER), turns_before(lines)
-        said = [Line(without_context(line.text), before.get(line.pk, ())) for line in lines]
+        encoder, said = get_encoder(settings.ENCODER), in_context(lines)
         names = self._names() if any(speaker_of(line.text) for line in said) else ()
         found: Sequence[Reading]
         if self._model:
@@ -169,18 +167,18 @@ def _write(
     habits, mentions = Habits(person), Mentions(person, plain)
     habits.hear(plain)
     further: list[Further] = [habits.statements] if habits.reports else []
-    if plain and (wanted or further or mentions.name_a_memory()):
+    weighs = can_weigh_bearings(get_encoder(settings.ENCODER))
+    if weighs and plain and (wanted or further or mentions.name_a_memory()):
         further.append(mentions.statements)
     changes = [line for line in plain if line.tells_a_change]
-    ending = Endings(person, changes, [line for line, _ in read]) if changes or wanted else None
+    ending = Endings(person, changes, [line for line, _ in read]) if weighs and (changes or wanted) else None
     plan = plan_joins(person, wanted, learner.compare, then=further, ending=ending)
 
     with unchanged(person):
         ids = [line.pk for line, _ in read]
         if update(Message, f"to_learn = %s WHERE to_learn AND id IN {placeholders(ids)}", False, *ids) < len(ids):
             raise Stale  # A worker whose lease ran out got here first, and its result stands.
-        for line in changes:
-            update(Message, "tells_a_change = %s WHERE id = %s", True, line.pk)
+        mark_changes(changes)
         joined = apply_joins(person, plan, get_encoder(settings.ENCODER))
         keep_out_of_collective(person, joined)
         if then:

@@ -6,12 +6,11 @@ from functools import cached_property
 from django.conf import settings
 
 from companions.accounts.models import Category, Person
-from companions.conversations.earlier import turns_before
+from companions.conversations.earlier import in_context
 from companions.conversations.models import Message
 from companions.language.echo import without_context
 from companions.language.encoder import get_encoder
 from companions.language.facts import Fact
-from companions.language.facts.lines import Line
 from companions.language.facts.mentions import can_be_mentioned, hints_in, roots_in, value_roots
 from companions.language.terms import stems
 from companions.memories.notebook import notebook_of
@@ -48,9 +47,8 @@ class Mentions:
         asked += self._earlier([one for one in standing if one.new and _is_worth_a_witness(one.fact)])
         if not asked:
             return []
-        # One at a time, since they may lie far apart.
-        before = {line.pk: turns_before([line]).get(line.pk, ()) for line in {line for line, _ in asked}}
-        lines = [(Line(without_context(line.text), before[line.pk]), fact) for line, fact in asked]
+        said = {line: in_context([line])[0] for line in {line for line, _ in asked}}
+        lines = [(said[line], fact) for line, fact in asked]
         hints = zip(asked, hints_in(lines, get_encoder(settings.ENCODER)), strict=True)
         return [Statement(hint, line.said_at, message=line) for (line, _), hint in hints if hint]
 

@@ -1,6 +1,6 @@
 """Reads a person's log again, and brings the memories that were learnt from it in line with today's reader."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -22,7 +22,7 @@ from companions.memories.tombstones import DeletedFacts
 from memory_admin.erasure import discard_memories
 from memory_admin.erasure.memories import keep_out_of_collective
 from memory_admin.queue.jobs import request_work
-from memory_admin.work.endings import Endings
+from memory_admin.work.endings import Endings, mark_changes
 from memory_admin.work.habits import Habits
 from memory_admin.work.learning import BATCH, Learner
 from memory_admin.work.requests import NOT_LEARNT
@@ -35,11 +35,14 @@ class Changes:
     confirmed: int = 0
     """Observations that were added to a memory."""
     removed: int = 0
+    ended: int = 0
+    """By a line that does not name them."""
 
     def count(self, plan: Plan) -> None:
         new = len({join.memory for join in plan.joins if join.memory.new})
         self.added += new
         self.confirmed += len(plan.joins) - new
+        self.ended += len(plan.endings)
 
 
 def relearn(person: Person, changes: Changes, *, dry_run: bool = False) -> None:
@@ -51,11 +54,10 @@ def relearn(person: Person, changes: Changes, *, dry_run: bool = False) -> None:
     learner, lines = Learner(person), _lines_to_read(person)
     entries = notebook_of(person).entries
     read = list(lines.values_list("pk", flat=True))
-    news: list[Message] = []
-    found = list(_statements(person, learner, read, entries, news))
+    found, news = _read_again(person, learner, read, entries)
     outdated, known_already = _compare_with_memories(entries, found, set(read))
     withheld = list(_own_lines(person).filter(withheld=True).values_list("pk", flat=True))
-    deleted = [one.fact for one in _statements(person, Learner(person, with_llm=False), withheld, (), [])]
+    deleted = [one.fact for one in _read_again(person, Learner(person, with_llm=False), withheld, ())[0]]
     deleted_lately = DeletedFacts(person)
     statements = [
         one
@@ -67,7 +69,7 @@ def relearn(person: Person, changes: Changes, *, dry_run: bool = False) -> None:
 
     changes.lines = len(read)
     if dry_run:
-        changes.count(plan_joins(person, statements, learner.compare, without=outdated))
+        changes.count(plan_joins(person, statements, learner.compare, without=outdated, ending=Endings(person, news)))
         changes.removed = len(outdated)
         return
     for start in range(0, len(statements), BATCH):
@@ -84,12 +86,13 @@ def relearn(person: Person, changes: Changes, *, dry_run: bool = False) -> None:
             untouched = [one.pk for one in entries if one.pk in outdated and heard.get(one.pk) == one.hearings]
             discard_memories(person, untouched)
         changes.removed += len(untouched)
-    for line in news:
-        plan = plan_joins(person, [], learner.compare, ending=Endings(person, [line]))
+    for some in in_batches(news, BATCH):
+        plan = plan_joins(person, [], learner.compare, ending=Endings(person, some))
         with unchanged(person):
-            person.messages.filter(pk=line.pk).update(tells_a_change=True)
+            mark_changes(some)
             apply_joins(person, plan, get_encoder(settings.ENCODER))
             request_work(person)
+        changes.count(plan)
 
 
 def _own_lines(person: Person) -> QuerySet[Message]:
@@ -119,23 +122,23 @@ def _lines_after(lines: QuerySet[Message], number: int, most: int) -> QuerySet[M
     return lines.filter(number__gt=number).select_related("session", "conversation")[:most]
 
 
-def _statements(
-    person: Person, learner: Learner, line_ids: Sequence[int], entries: Sequence[Entry], news: list[Message]
-) -> Iterator[Statement]:
-    """Adds the lines that tell of a change to `news`."""
-    habits = Habits(person)
+def _read_again(
+    person: Person, learner: Learner, line_ids: Sequence[int], entries: Sequence[Entry]
+) -> tuple[list[Statement], list[Message]]:
+    """What the lines state, and those of them that tell of a change."""
+    habits, statements, news = Habits(person), [], []
     stated = [(entry.fact, entry.current) for entry in entries]
     for some in in_batches(line_ids):
         lines, after = Message.objects.filter(pk__in=some).order_by("number"), 0
         while batch := learner.batch(partial(_lines_after, lines, after)):
             for line, reading in zip(batch, learner.read(batch), strict=True):
                 if not (learner.is_story(line, reading) or any(map(reading.asks, NOT_LEARNT))):
-                    yield from learner.statements(line, reading)
+                    statements += learner.statements(line, reading)
                     habits.hear([line])
                     news += [line] * reading.tells_a_change
                     stated += [(fact, True) for fact in reading.facts if fact.sure]
             after = batch[-1].number
-    yield from habits.among_lines_heard(stated)
+    return [*statements, *habits.among_lines_heard(stated)], news
 
 
 def _compare_with_memories(

@@ -156,8 +156,12 @@ def _honour(person: Person, line: Message, kind: str, known: list[int], learnt: 
     elif known:
         # An old line that arrives late asks nothing about what was said since.
         known = list(person.memories.filter(pk__in=known, said_at__lte=at).values_list("pk", flat=True))
-        reason = Memory.Reason.ENDED if kind == "wrong" else Memory.Reason.FORGOTTEN
-        change_memories(person, known, status=Memory.Status.REPLACED, reason=reason, contradicted_at=at, to_review=True)
+        why = (
+            {"reason": Memory.Reason.ENDED, "ended_by": line}
+            if kind == "wrong"
+            else {"reason": Memory.Reason.FORGOTTEN}
+        )
+        change_memories(person, known, status=Memory.Status.REPLACED, contradicted_at=at, to_review=True, **why)
         Observation.objects.filter(memory__in=known).update(superseded=True)
     if kind in Kind.values:
         withdraw_from_collective(person, known)

@@ -9,7 +9,7 @@ import numpy as np
 from django.conf import settings
 
 from companions.accounts.models import Person
-from companions.conversations.earlier import turns_before
+from companions.conversations.earlier import in_context
 from companions.conversations.models import Message
 from companions.conversations.scope import Scope
 from companions.conversations.search.cache import open_index
@@ -155,7 +155,7 @@ def _may_be_told(line: Message, scope: Scope) -> bool:
 def _is_secret(line: Message) -> bool:
     """A bare word or code may answer a request for a password. Only such a line is worth a query for the one before."""
     is_bare = " " not in line.text.strip() or is_bare_code(line.text)
-    before = turns_before([line]).get(line.pk, ()) if is_bare and line.role == Message.Role.USER else ()
+    before = in_context([line])[0].before if is_bare and line.role == Message.Role.USER else ()
     return Line(line.text, before).holds_secret
 
 

@@ -12,7 +12,7 @@ from companions.language.facts.lines import Line
 from companions.language.facts.values import cosine_to
 from companions.language.facts.voice import aside_in, own_words
 from companions.language.reader.networks import network_beside
-from companions.language.reader.passages import Passage, passages
+from companions.language.reader.passages import passages
 from companions.language.reader.reading import bearings_of, likeliest_news
 from companions.language.terms import stems
 
@@ -38,22 +38,25 @@ def can_end(fact: Fact) -> bool:
     )
 
 
-def nearest_to(line: Line, facts: Sequence[Fact], encoder: Encoder) -> list[int]:
-    """The positions of those that are worth asking about."""
-    news = _news_in(line)
-    text = news.typed(news.first, len(news.words) - 1) if news else ""
-    [vector], words = encoder.encode([text]), set(stems(line.around))
-    nearness = [cosine_to(one, vector) + _SHARED_WORD * (not words.isdisjoint(stems(one.text))) for one in facts]
-    return sorted((n for n, one in enumerate(nearness) if one >= NEAR), key=lambda n: -nearness[n])[:FACTS_A_CHANGE]
+class News:
+    """A line that tells of a change."""
+
+    def __init__(self, line: Line) -> None:
+        own = aside_in(line.text) or own_words(line.text)
+        self._line = line
+        self.passage = likeliest_news(list(passages(own[:LONGEST_READ], line.before)))
+
+    def nearest(self, facts: Sequence[Fact], encoder: Encoder) -> list[int]:
+        """The positions of those that are worth asking about."""
+        if not (self.passage and facts):
+            return []
+        [vector] = encoder.encode([self.passage.typed(self.passage.first, len(self.passage.words) - 1)])
+        words = set(stems(self._line.around))
+        nearness = [cosine_to(one, vector) + _SHARED_WORD * (not words.isdisjoint(stems(one.text))) for one in facts]
+        return sorted((n for n, one in enumerate(nearness) if one >= NEAR), key=lambda n: -nearness[n])[:FACTS_A_CHANGE]
 
 
-def are_ended(asked: Sequence[tuple[Line, Fact]], encoder: Encoder) -> list[bool]:
-    news = {line: _news_in(line) for line in {line for line, _ in asked}}
-    shown = {n: passage.beside(fact.text) for n, (line, fact) in enumerate(asked) if (passage := news[line])}
+def are_ended(asked: Sequence[tuple[News, Fact]], encoder: Encoder) -> list[bool]:
+    shown = {n: news.passage.beside(fact.text) for n, (news, fact) in enumerate(asked) if news.passage}
     odds = dict(zip(shown, bearings_of(list(shown.values()), "ends", network_beside(encoder)), strict=True))
     return [odds.get(n, 0) >= SURE_OF_ENDING for n in range(len(asked))]
-
-
-def _news_in(line: Line) -> Passage | None:
-    own = aside_in(line.text) or own_words(line.text)
-    return likeliest_news(list(passages(own[:LONGEST_READ], line.before)))

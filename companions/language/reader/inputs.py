@@ -10,6 +10,8 @@ from companions.language.terms import fold
 WORD_BUCKETS = 1 << 16
 WORD_FEATURES = 5
 
+# One for each feature, so that the same letters as a start and as an ending fall in different buckets.
+_SEEDS = [zlib.crc32(b"%d " % kind) for kind in range(WORD_FEATURES)]
 _PIECES_A_WORD = 5
 _LONE_SPACE = 6  # XLM-R's id of the piece that stands for a space alone
 
@@ -36,9 +38,6 @@ def word_features(words: Sequence[str], first: int) -> list[list[int]]:
         plain = fold(word)
         shape = "digits" if word.isdigit() else "capital" if word[:1].isupper() else "small"
         features = (plain, plain[:4], plain[-3:], plain[-2:], f"{shape} {min(len(word), 5)} {position >= first}")
-        rows.append([_bucket(f"{kind} {feature}") for kind, feature in enumerate(features)])
+        hashes = map(zlib.crc32, [feature.encode(errors="replace") for feature in features], _SEEDS)
+        rows.append([one % WORD_BUCKETS for one in hashes])
     return rows
-
-
-def _bucket(feature: str) -> int:
-    return zlib.crc32(feature.encode(errors="replace")) % WORD_BUCKETS

@@ -74,8 +74,10 @@ class WordNetwork:
 
 
 def _normalised(states: np.ndarray) -> np.ndarray:
-    centred = states - states.mean(axis=1, keepdims=True)
-    return centred / np.sqrt((centred * centred).mean(axis=1, keepdims=True) + 1e-5)
+    # On arrays this small, `mean` spends longer on its arguments than on the sum.
+    evenly = np.full((states.shape[1], 1), 1 / states.shape[1], np.float32)
+    centred = states - states @ evenly
+    return centred / np.sqrt((centred * centred) @ evenly + 1e-5)
 
 
 _tuned_networks = Registry(TunedNetwork, tuning=TUNED_WEIGHTS)

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from companions.language.encoder import Encoder
 from companions.language.reader.heads import Mark
-from companions.language.reader.networks import Network, word_network
+from companions.language.reader.networks import Network, network_beside, word_network
 from companions.language.reader.passages import Passage
 
 WORTH_READING, MAY_BE_NEWS = 0.03, 0.05
@@ -58,10 +59,13 @@ def likeliest_news(passages: Sequence[Passage]) -> Passage | None:
     return passages[odds.index(max(odds))] if odds else None
 
 
+def can_weigh_bearings(encoder: Encoder | None) -> bool:
+    """The small network sees too few words at once to weigh a line against a fact."""
+    return network_beside(encoder) is not word_network()
+
+
 def bearings_of(pairs: Sequence[Passage], bearing: str, network: Network) -> list[float]:
-    """For passages that each stand beside a fact. The small network cannot weigh one against the other."""
-    if network is word_network():
-        return [0.0] * len(pairs)
+    """For passages that each stand beside a fact, and a network that can weigh them."""
     return [network.heads.bearing_odds(states)[bearing] for states in network.states(pairs)]
 
 

@@ -57,7 +57,7 @@ class Command(DataCommand):
         # Counts only: whoever runs this may not read people's memories.
         self.stdout.write(
             f"{name}: {changes.lines} lines read, {changes.added} memories added, {changes.removed} removed, "
-            f"{changes.confirmed} observations added to others"
+            f"{changes.confirmed} observations added to others, {changes.ended} ended"
         )
-        if not dry_run and (changes.added or changes.removed or changes.confirmed):
+        if not dry_run and (changes.added or changes.removed or changes.confirmed or changes.ended):
             work_off(Person.objects.filter(pk=pk), lambda person: request_pass(person, deep=True))

@@ -20,6 +20,8 @@ from companions.accounts.models import Person
 from companions.accounts.validation import check_choice
 from companions.conversations.cast import companions_of, distinct_names, last_talked_to, open_companions
 from companions.errors import Invalid
+from companions.language.echo import without_context
+from companions.language.sentences import shorten
 from companions.memories.models import Memory, Observation
 from companions.paging import paginate
 from memory_admin.actions.memories import add_memory
@@ -31,6 +33,7 @@ from memory_admin.work.progress import own_progress
 
 PAGE = 30
 COMING_UP = 8
+ENDING_LINE = 240
 
 
 @dataclass(frozen=True)
@@ -89,7 +92,7 @@ def _listing(request: PersonRequest, names: dict[int, str]) -> dict[str, Any]:
     found = _filtered(person, filters.cleaned_data) if filters.is_valid() else Memory.objects.none()
     if imported := filters.is_valid() and filters.cleaned_data["import"]:
         found = found.filter(Exists(Observation.objects.filter(memory=OuterRef("pk"), imported_at=imported.created_at)))
-    with_successor = found.select_related("replaced_by").defer("replaced_by__vector", "replaced_by__frame")
+    with_successor = found.select_related("replaced_by", "ended_by").defer("replaced_by__vector", "replaced_by__frame")
     page = paginate(with_successor, ["-said_at", "-id"], cursor=request.GET.get("cursor"), limit=PAGE)
     return {
         "filters": filters,
@@ -131,7 +134,17 @@ def _row(one: Any, names: dict[int, str]) -> dict[str, Any]:
         "has_lines": any(source.session for source in sources),
         "reason": reason and Memory.Reason(reason),
         "since": since,
+        "ending": _ending_words(one) if reason == Memory.Reason.ENDED else "",
     }
+
+
+def _ending_words(one: Memory) -> str:
+    if one.replaced_by:
+        return one.replaced_by.text
+    # A withheld line may hold the words of a deleted memory.
+    return (
+        shorten(without_context(one.ended_by.text), ENDING_LINE) if one.ended_by and not one.ended_by.withheld else ""
+    )
 
 
 def _collective(person: Person, names: dict[int, str]) -> dict[str, Any]:

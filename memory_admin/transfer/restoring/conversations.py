@@ -57,6 +57,8 @@ def _restore_run(account: Account, run: list[rows.Message], deleted: DeletedFact
     conversations_before = job.counts.get("conversations", 0)
     new = store_in_thread(person, job, Thread(thread.id, thread.title), members, lines, deleted)
     job.count("messages", len(new))
+    telling = {message.id for message in run if message.tells_a_change}
+    person.messages.filter(pk__in=[line.pk for line in new if line.client_id in telling]).update(tells_a_change=True)
     if not person.memory_enabled:
         job.notice("off_record", len(new))
     if job.counts.get("conversations", 0) > conversations_before:

@@ -141,6 +141,7 @@ def _add(
         memory = create_memory(person, statement, encoder, note=row.note)
         for name in ("status", "reason", "contradicted_at", "confirmed_at", "opened_at"):
             setattr(memory, name, getattr(row, name))
+        memory.ended_by = _ending_line(memory, row)
         memory.created_at = min(row.created_at, account.since - timedelta(microseconds=1))
         memory.save()
         job.count("memories")
@@ -170,7 +171,7 @@ def _update(account: Account, row: rows.Memory, memory: Memory) -> None:
         _save(memory, heard)
         memory.said_at = max(memory.said_at, *(one.said_at for one in heard))
         if row.status == Memory.Status.CURRENT and memory.said_at >= (memory.contradicted_at or memory.said_at):
-            memory.status, memory.reason, memory.replaced_by = Memory.Status.CURRENT, "", None
+            memory.make_current()
         memory.to_review = True
         memory.save()
     _take_contradiction(memory, row)
@@ -182,9 +183,15 @@ def _take_contradiction(memory: Memory, row: rows.Memory) -> None:
         return
     memory.observations.filter(said_at__lte=at).update(superseded=True)
     if row.status == Memory.Status.REPLACED and memory.said_at <= at:
-        memory.status, memory.reason = Memory.Status.REPLACED, row.reason
+        memory.status, memory.reason, memory.ended_by = Memory.Status.REPLACED, row.reason, _ending_line(memory, row)
     memory.contradicted_at, memory.to_review = at, True
     memory.save()
+
+
+def _ending_line(memory: Memory, row: rows.Memory) -> Message | None:
+    if not (row.ended_by and row.status == Memory.Status.REPLACED):
+        return None
+    return Message.objects.filter(person=memory.person_id, client_id=row.ended_by).first()
 
 
 def _sources(account: Account, row: rows.Memory) -> dict[str | None, Message]:

@@ -100,6 +100,7 @@ class Message(_WithMetadata):
     withheld: bool
     fiction: bool = False
     to_learn: bool = False
+    tells_a_change: bool = False
 
 
 class Topic(BaseModel):
@@ -141,6 +142,7 @@ class Memory(_WithMetadata):
     expires_at: FarTime | None = None
     created_at: Time
     replaced_by: UUID | None = None
+    ended_by: Id | None = None
     coexists_with: list[UUID] = []
     observations: Annotated[list[Observation], Field(min_length=1)]
     companions: Any

@@ -1,7 +1,7 @@
 import pytest
 
 from companions.conversations.cast import find_companion
-from companions.conversations.earlier import turns_before
+from companions.conversations.earlier import in_context
 from companions.language.reader.networks import TunedNetwork
 from memory_admin.actions.memories import add_memory
 from tests.people import day, settle
@@ -154,7 +154,7 @@ def test_a_question_that_is_withheld_or_off_the_record_gives_nothing(me, mark):
     me.say("lena", "Which town do you live in?", day(0), "c", role="companion")
     me.person.messages.update(**{mark: True})
     [line] = me.person.messages.filter(client_id=me.say("lena", "Tartu", day(0, 1), "c"))
-    assert turns_before([line])[line.pk] == ()
+    assert in_context([line])[0].before == ()
 
 
 @pytest.mark.parametrize("typed_first", [True, False])

@@ -36,6 +36,15 @@ def life(me):
     me.call("POST", "/memories", {"text": "I am on a juice fast.", "expires_at": day(900).isoformat()})
     me.call("PUT", f"/memories/{me.memory('marzipan')['id']}/private", {"private": True})
     me.talk("lena", "asked", ("user", "I speak Greek."), ("user", "Please forget that I speak Greek."), at=day(10))
+    me.talk(
+        "lena",
+        "car",
+        ("user", "I drive a Saab."),
+        ("lena", "You drive a Saab."),
+        ("user", "No, that's wrong."),
+        at=day(10),
+    )
+    me.say("lena", "I quit smoking last week.", day(10))
     me.say("lena", "I have my driving test on Friday.", day(10))
     me.say("lena", "I am the queen of Port Sallow.", day(10), "tale")
     me.call("PUT", "/conversations/tale/fiction", {"fiction": True})
@@ -83,6 +92,8 @@ def test_an_export_round_trips_whole_to_another_server(life, elsewhere, small_ba
     before, after = essence(life), essence(elsewhere)
     for section in before:
         assert before[section] and after[section] == before[section], section
+    assert elsewhere.person.memories.get(text__contains="Saab").ended_by.text == "No, that's wrong."
+    assert elsewhere.person.messages.get(text__contains="smoking").tells_a_change
     assert "surveyor" not in elsewhere.told("lena", "What is my job?")
     assert "Walk after lunch" in elsewhere.told("doc")
     organization = elsewhere.person.organization

@@ -3,9 +3,11 @@
 from datetime import timedelta
 
 import pytest
+from django.urls import reverse
 
-from companions.language.facts import implied
+from companions.language.facts import extraction, implied
 from memory_admin.work.endings import STILL_NEWS
+from memory_admin.work.relearning import Changes, relearn
 from tests.people import day
 
 STATED, ENDING = "I have a big credit card debt", "I sold my motorbike and settled up with the bank"
@@ -78,6 +80,58 @@ def test_marking_its_conversation_as_a_story_brings_the_memory_back(me, asked):
     assert ended(me) == [STATED]
     me.call("PUT", "/conversations/tale/fiction", {"fiction": True})
     assert me.texts() == [STATED]
+
+
+def test_marking_another_line_of_the_same_instant_as_a_story_does_not(me, asked):
+    me.say("lena", STATED, day(0))
+    me.say("lena", ENDING, day(5))
+    me.say("marcus", "Once upon a time", day(5), "tale")
+    me.call("PUT", "/conversations/tale/fiction", {"fiction": True})
+    assert ended(me) == [STATED]
+
+
+@pytest.mark.parametrize("revive", ["by hand", "in chat"])
+def test_a_memory_that_is_true_again_forgets_the_line(me, asked, revive):
+    me.say("lena", STATED, day(0))
+    line = me.say("lena", ENDING, day(5))
+    assert me.person.memories.get(text=STATED).ended_by.client_id == line
+    if revive == "in chat":
+        me.say("lena", STATED, day(6))
+    else:
+        me.call("POST", f"/memories/{me.memory('debt')['id']}/still-true")
+    assert STATED in me.texts() and me.person.memories.get(text=STATED).ended_by is None
+
+
+@pytest.mark.parametrize("remove", ["the line", "a memory that it taught"])
+def test_the_page_quotes_the_line_until_its_words_are_deleted(me, asked, client, remove):
+    client.force_login(me.person)
+    me.say("lena", STATED, day(0))
+    line = me.say("lena", ENDING, day(5))
+    assert f"“{ENDING}”" in client.get(reverse("memory")).text
+    if remove == "the line":
+        me.call("DELETE", f"/messages/{line}")
+    else:
+        me.forget("motorbike")
+    page = client.get(reverse("memory")).text
+    assert "settled up" not in page and "You said otherwise" in page and ended(me) == [STATED]
+
+
+def test_relearning_counts_it_and_a_dry_run_leaves_it(me, asked, monkeypatch):
+    me.say("lena", STATED, day(0))
+    with monkeypatch.context() as earlier_release:
+        earlier_release.setattr(extraction, "_NEWS", 2)
+        me.say("lena", ENDING, day(5))
+    for dry_run, count, texts in [(True, 1, []), (False, 1, [STATED]), (False, 0, [STATED])]:
+        relearn(me.person, changes := Changes(), dry_run=dry_run)
+        assert (changes.ended, ended(me)) == (count, texts)
+    assert me.person.messages.get(tells_a_change=True).text == ENDING
+
+
+def test_on_words_alone_nothing_is_asked(me, asked, settings):
+    settings.ENCODER = "none"
+    me.say("lena", STATED, day(0))
+    me.say("lena", ENDING, day(5))
+    assert asked == [] and ended(me) == []
 
 
 def test_a_line_off_the_record_ends_nothing_that_arrives_later(me, asked):

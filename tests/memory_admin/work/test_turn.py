@@ -36,10 +36,22 @@ def test_a_fact_with_one_witness_starts_a_pass_only_if_its_companion_is_new_to_t
     me.say("lena", "I love jazz.", day(0))
     me.say("lena", "I live in Tromsø.", day(1))
     assert (passes(), me.person.memories.count()) == (1, 2)
+    me.say("lena", "I love jazz.", day(1, 5))
+    assert (passes(), me.person.observations.count()) == (1, 3)
     me.say("marcus", "I play chess.", day(2))
     assert (passes(), len(me.person.rollup.agent_ids)) == (2, 2)
     me.say("marcus", "I live in Tromsø.", day(3))
     assert (passes(), me.person.facts.count()) == (3, 1)
+
+
+def test_a_fact_that_has_lost_a_witness_is_still_reinforced_by_the_other(me):
+    me.call("PUT", "/companions/own", {"name": "Own"})
+    me.say("lena", "I love jazz.", day(0))
+    me.say("own", "I love jazz.", day(1))
+    me.call("DELETE", "/companions/own")
+    settle()
+    me.say("lena", "I love jazz.", day(2))
+    assert me.events()[-1] == "reinforced"
 
 
 def test_a_backlog_is_encoded_once_and_beside_the_other_steps(me, encoder, monkeypatch):
