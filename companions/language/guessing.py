@@ -68,7 +68,7 @@ def _votes() -> dict[str, dict[str, float]]:
     votes: dict[str, dict[str, float]] = defaultdict(dict)
     for code, lexicon in LEXICONS.items():
         facts = tables("facts")[code]
-        sentences = fold(" ".join(facts.get("sentences", {}).values())).replace("{of}", "")
+        sentences = re.sub(r"{\w*}", "", fold(" ".join(map(str, facts.get("sentences", {}).values()))))
         known = re.findall("[a-z]{3,}", " ".join([*phrases(code), *facts.get("spellings", ()), sentences]))
         for word in [*known, *facts.get("claim_words", "").split(), *facts.get("common", "").split()]:
             votes[word][code] = _KNOWN_WORD

@@ -4,10 +4,13 @@
 applied. They match whole words, and line breaks in them are ignored.
 
 A key of `sentences` reads `[their] relation [not] [past|ended|planned] [~ pattern]`. The first whose pattern fits the
-start of the value is used. `{}` stands for the value, and `{of}` for whom or what the claim is about.
+start of the value is used. `{}` stands for the value, and `{of}` for whom or what the claim is about. `{the}` and `{a}`
+stand for the value with that article, which is known only if the person used a word of `articles` before it. A list
+of sentences gives others to fall back on.
 """
 
 import re
+from collections.abc import Set
 from dataclasses import dataclass
 from functools import cache
 
@@ -31,12 +34,14 @@ class Language:
     concepts: dict[str, str]
     phrase_starts: frozenset[str]
     patterns: dict[str, re.Pattern[str]]
+    articles: dict[str, dict[str, str]]
     sentences: dict[str, list[tuple[str, str]]]
     contractions: list[tuple[re.Pattern[str], str]]
 
-    def sentence(self, name: str, value: str) -> str:
-        """The template, or "" if there is none."""
-        return next((text for start, text in self.sentences.get(name, ()) if re.match(start, fold(value))), "")
+    def sentence(self, name: str, value: str, articles: Set[str] = frozenset()) -> str:
+        """The template, or "" if there is none. `articles` are those that are known for the value."""
+        fitting = (text for start, text in self.sentences.get(name, ()) if re.match(start, fold(value)))
+        return next((text for text in fitting if articles >= set(re.findall(r"{(the|a)}", text))), "")
 
 
 @cache
@@ -50,9 +55,9 @@ def _load(code: str) -> Language:
     data = {name: type(value)() for name, value in complete.items()} | tables("facts")[code]
     patterns = dict.fromkeys(complete["patterns"], NEVER) | data["patterns"]
     sentences: dict[str, list[tuple[str, str]]] = {}
-    for key, text in data["sentences"].items():
+    for key, texts in data["sentences"].items():
         name, _, start = key.partition(" ~ ")
-        sentences.setdefault(name, []).append((start, text))
+        sentences.setdefault(name, []).extend((start, text) for text in ([texts] if isinstance(texts, str) else texts))
     concepts = phrases(code)
     return Language(
         code=code,
@@ -65,6 +70,7 @@ def _load(code: str) -> Language:
         concepts=concepts,
         phrase_starts=frozenset(phrase.split()[0] for phrase in concepts if " " in phrase),
         patterns={name: _whole_words(source.replace("\n", "")) for name, source in patterns.items()},
+        articles={word: forms for words, forms in data["articles"].items() for word in words.split()},
         sentences=sentences,
         contractions=[(re.compile(source, re.IGNORECASE), text) for source, text in data["contractions"].items()],
     )

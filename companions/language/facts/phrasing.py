@@ -1,5 +1,6 @@
 """The words of a memory: the person's own clause if it stands alone, else a plain sentence around their value."""
 
+import re
 from collections.abc import Sequence
 
 from companions.language.concepts import kind_of
@@ -14,6 +15,9 @@ LONGEST_FACT = 200
 
 SURE_OF_CLAUSE = 0.5
 BETTER_THAN_NOTHING = 0.2
+
+_NAMES, _PLACES = ("name", "nickname", "reports_to"), ("home", "origin", "workplace", "visited", "stay")
+_FIRST_WORD = re.compile(r"(\w+['’]|\w+(?= )) ?(?=\w)")
 
 
 def phrased(mark: Mark, beside: Sequence[Mark]) -> str:
@@ -52,16 +56,47 @@ def own_clause(mark: Mark) -> str:
 def plain_sentence(mark: Mark) -> str:
     language = languages()[mark.language]
     about_someone = is_about_someone(mark)
+    if about_someone and fold(mark.of) in language.fillers and not _may_be_a_name(mark.of, language):
+        return ""
     name = " ".join([*(["their"] if about_someone else []), mark.relation, *({"not"} & mark.flags)])
     if mark.relation == "favourite" and (about_someone or not mark.of):
         name = name.replace("favourite", "likes")
     time = "" if mark.time == "now" else mark.time
-    template = time and language.sentence(f"{name} {time}", mark.value)
-    if not template and (template := language.sentence(name, mark.value)) and time and mark.relation != "visited":
+    value = " ".join(mark.value.split())
+    forms = _with_articles(value, mark.word_before, language)
+    template = time and language.sentence(f"{name} {time}", value, forms.keys())
+    if (
+        not template
+        and (template := language.sentence(name, value, forms.keys()))
+        and time
+        and mark.relation != "visited"
+    ):
         template += language.sentence(time, "")
     of = as_owned(mark.of, language) if about_someone else mark.of
-    sentence = _contracted(template.format(" ".join(mark.value.split()), of=" ".join(of.split())), language)
+    written = _as_a_name(value, mark.relation, language)
+    sentence = _contracted(template.format(written, of=" ".join(of.split()), **forms), language)
     return sentence[:1].upper() + sentence[1:]
+
+
+def _may_be_a_name(word: str, language: Language) -> bool:
+    """ "Will" may, and "My" or "she" may not."""
+    return word.istitle() and not Wording(word, language).match("first_person")
+
+
+def _with_articles(value: str, word_before: str, language: Language) -> dict[str, str]:
+    """The word that came before a noun tells its gender and number: "ma voiture" is "une voiture"."""
+    own = _FIRST_WORD.match(value)
+    if own and fold(own[1]) in language.articles:
+        word_before, value = own[1], value[own.end() :]
+    return {form: article + value for form, article in language.articles.get(fold(word_before), {}).items()}
+
+
+def _as_a_name(value: str, relation: str, language: Language) -> str:
+    """People type names without their capitals."""
+    is_place = relation in _PLACES and [kind_of(key.key) for key in Wording(value, language).keys] == ["place"]
+    if not ((relation in _NAMES or is_place) and value.islower()):
+        return value
+    return re.sub(r"\w+", lambda word: word[0] if fold(word[0]) in language.fillers else word[0].capitalize(), value)
 
 
 def is_about_someone(mark: Mark) -> bool:

@@ -1,6 +1,7 @@
 """The words by which another line would give a deleted memory away."""
 
 from collections import defaultdict
+from dataclasses import replace
 from functools import cache
 from itertools import pairwise
 
@@ -24,7 +25,9 @@ def telltales(fact: Fact) -> list[frozenset[str]]:
     wording = Wording(text, languages().get(fact.frame.language))
     spans = [(key, _stems_of(key, wording, terms)) for key in wording.keys]
     # "Live in" and "allergic to" word the claim; the frame's keys are what it says.
-    said = [(key, own) for key, own in spans if own and _is_said(key, wording, fact.frame)]
+    # The rest of a built sentence is ours, and nobody said it.
+    frame = replace(fact.frame, keys=()) if fact.text == fact.frame.plain else fact.frame
+    said = [(key, own) for key, own in spans if own and _is_said(key, wording, frame)]
     sets = [own for key, own in said if _stands_out(key, own, wording, fact.frame)]
     sets += [one for key, own in said if own in sets for one in _translations(key, _LONG_ENOUGH)]
     sets += [one | other for (a, _), (b, _) in pairwise(said) for one in _translations(a) for other in _translations(b)]

@@ -28,6 +28,8 @@ class Mark:
     clause: str = ""
     """The person's own words for just this claim, if there are any."""
     lead: str = ""
+    word_before: str = ""
+    """The one before the value, which may be its article."""
     of: str = ""
     """The relative or pet that it is about, or the topic of a favourite or a limit."""
     language: str = "en"
@@ -99,6 +101,7 @@ class Heads:
             relation=RELATIONS[relations.argmax()],
             flags=frozenset(flag for flag, logit in zip(FLAGS, flags, strict=True) if logit > 0),
             clause=passage.typed(start, end),
+            word_before=passage.word_before(first),
             lead=LEADS[leads.argmax()],
             of=passage.typed(of_start, of_end) if of_starts[0] < 0.5 else "",
             confidence=float(inside.max()),

@@ -67,6 +67,10 @@ class Passage:
         shown = (_NOWHERE, _KNOWN, *_words(fact)[:_FACT_WORDS], _KNOWN, *earlier)
         return Passage((*shown, *self.words[self.first :]), len(shown))
 
+    def word_before(self, position: int) -> str:
+        """An apostrophe belongs to the word before it, as in "l'"."""
+        return self.typed(position - 1 - (self.texts[position - 1] in ("'", "’")), position - 1)
+
     def typed(self, first: int, last: int) -> str:
         """The text from one word to another, or "" if they are not of one line."""
         start, end = self.words[first], self.words[last]

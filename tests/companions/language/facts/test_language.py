@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from companions.language.facts import describe
+from companions.language.facts import describe, telltales
+from companions.language.facts.claims import fact_from
 from companions.language.facts.language import languages
 from companions.language.facts.phrasing import plain_sentence
 from companions.language.facts.relations import YES_OR_NO
@@ -29,6 +30,9 @@ def test_every_language_has_every_pattern():
         (Mark("Arles", "origin", language="fr"), "Je viens d'Arles"),
         (Mark("Odile", "name", of="ta tante", language="fr"), "Ma tante s'appelle Odile"),
         (Mark("Graz", "home", frozenset({"not"})), ""),
+        (Mark("Graz", "home", of="My"), ""),
+        (Mark("Graz", "home", of="elle", language="fr"), ""),
+        (Mark("Graz", "home", of="Will"), "Will lives in Graz"),
     ],
 )
 def test_a_sentence_is_built_around_the_value_or_not_at_all(mark, sentence):
@@ -41,13 +45,23 @@ def test_a_sentence_is_built_around_the_value_or_not_at_all(mark, sentence):
     value=st.sampled_from(["Qwx", "{qwx}", "\\1 qwx", "%s qwx"]),
     of=st.sampled_from(["", "{0}", "my aunt"]),
     language=st.sampled_from(sorted(languages())),
+    before=st.sampled_from(["", "{a}", *sorted({word for one in languages().values() for word in one.articles})]),
 )
-def test_any_claim_gives_a_sentence_that_keeps_its_value_and_its_polarity(relation, flags, value, of, language):
+def test_any_claim_gives_a_sentence_that_keeps_its_value_and_its_polarity(relation, flags, value, of, language, before):
     said, denied = (
-        plain_sentence(Mark(value, relation, f, of=of, language=language)) for f in (flags - {"not"}, flags | {"not"})
+        plain_sentence(Mark(value, relation, f, word_before=before, of=of, language=language))
+        for f in (flags - {"not"}, flags | {"not"})
     )
     assert not said or said != denied
-    assert not said or value in said or relation in YES_OR_NO
+    assert not said or value.lower() in said.lower() or relation in YES_OR_NO
+
+
+@pytest.mark.parametrize("code", sorted(languages()))
+def test_the_words_around_a_value_give_no_deleted_memory_away(code):
+    for relation, *flags in map(str.split, languages()[code].sentences):
+        if relation in RELATIONS and relation not in YES_OR_NO:
+            mark = Mark("qwx", relation, frozenset(flags), language=code)
+            assert all("qwx" in words for words in telltales(fact_from(plain_sentence(mark), [mark], 1))), mark
 
 
 @pytest.mark.parametrize(

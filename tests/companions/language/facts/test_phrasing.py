@@ -4,6 +4,7 @@ import pytest
 
 from companions.language.facts.phrasing import phrased, plain_sentence
 from companions.language.reader.heads import Mark
+from companions.language.reader.passages import passages
 
 
 @pytest.mark.parametrize(
@@ -31,6 +32,45 @@ def test_a_plan_that_begins_with_its_occasion_is_given_no_subject(value, clause,
 )
 def test_a_built_sentence_fits_its_value(relation, value, expected):
     assert phrased(Mark(value, relation), []) == expected
+
+
+@pytest.mark.parametrize(
+    ("language", "relation", "typed", "sentence"),
+    [
+        ("en", "car", "washed my |octavia", "I drive an octavia"),
+        ("en", "is", "as an |amputee", "I'm an amputee"),
+        ("en", "does", "off to the |velodrome", "I'm into the velodrome"),
+        ("es", "plays", "una partida del |tute", "Juego al tute"),
+        ("es", "likes", "qué ricas las |chirimoyas", "Me gustan las chirimoyas"),
+        ("es", "allergy", "alergia |al polen", "Tengo alergia al polen"),
+        ("es", "allergy", "nada de |sésamo", "Mi alergia: sésamo"),
+        ("fr", "car", "dans ma |twingo", "Je conduis une twingo"),
+        ("fr", "allergy", "attention aux |fraises", "Je suis allergique aux fraises"),
+        ("fr", "allergy", "pas de |céleri", "Mon allergie : céleri"),
+        ("fr", "likes", "rien ne vaut l’|opéra", "J'aime l'opéra"),
+        ("fr", "learning", "pour mon |ukulélé", "J'apprends l'ukulélé"),
+        ("fr", "plays", "je rentre du |handball", "Je pratique le handball"),
+    ],
+)
+def test_a_value_gets_its_article_from_the_line_or_a_sentence_that_needs_none(language, relation, typed, sentence):
+    start, value = typed.split("|")
+    [passage], [before] = passages(start + value), passages(start)
+    mark = Mark(value, relation, word_before=passage.word_before(len(before.words)), language=language)
+    assert plain_sentence(mark) == sentence
+
+
+@pytest.mark.parametrize(
+    ("relation", "value", "sentence"),
+    [
+        ("name", "anne-sophie", "My name is Anne-Sophie"),
+        ("name", "DeShawn", "My name is DeShawn"),
+        ("home", "lisbon", "I live in Lisbon"),
+        ("likes", "turkey", "I like turkey"),
+        ("home", "a narrowboat", "I live in a narrowboat"),
+    ],
+)
+def test_names_and_known_places_get_their_capitals(relation, value, sentence):
+    assert plain_sentence(Mark(value, relation)) == sentence
 
 
 @pytest.mark.parametrize(
