@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from django.conf import settings
@@ -57,6 +57,13 @@ def run_pass(person: Person, *, deep: bool = False) -> bool:
         rollups.record_pass(person, entries, agents=agents, deep=deep)
         _announce(person, happened)
     return True
+
+
+def review_if_promoted(person: Person, memory_ids: Collection[int]) -> None:
+    """For memories that their one witness has heard again. A fact stays when its other witnesses are deleted."""
+    if memory_ids:
+        promoted = person.facts.filter(status=Fact.Status.ACTIVE, memory__in=memory_ids)
+        person.memories.filter(pk__in=promoted.values("memory")).update(to_review=True)
 
 
 @Prepared

@@ -33,7 +33,7 @@ def apply_joins(person: Person, plan: Plan, encoder: Encoder | None) -> list[Mem
             for name, value in _wording(wording, encoder).items():
                 setattr(memory, name, value)
         memory.revision, memory.private = revision, memory.private or target.private
-        memory.to_review |= _concerns_a_pass(person, join, plan)
+        memory.to_review |= _concerns_a_pass(join, plan)
         opposed = person.memories.filter(pk__in=[rival.pk for rival in rivals]) if rivals else Memory.objects.none()
         if rivals or heard_within:
             memory.save()
@@ -49,11 +49,10 @@ def apply_joins(person: Person, plan: Plan, encoder: Encoder | None) -> list[Mem
     return joined
 
 
-def _concerns_a_pass(person: Person, join: Join, plan: Plan) -> bool:
+def _concerns_a_pass(join: Join, plan: Plan) -> bool:
     """One message or one companion makes no consensus, and a pass has little else to note."""
     is_newly_met = not join.statement.hearers <= plan.acquainted
-    # After a deletion, a fact may stand on the one witness that it has left.
-    may_be_agreed = join.memory.pk and (len(join.memory.hearers) > 1 or person.epoch)
+    may_be_agreed = join.memory.pk and len(join.memory.hearers) > 1
     return bool(is_newly_met or may_be_agreed or join.rivals or join.heard_within or not join.statement.message)
 
 
@@ -120,6 +119,9 @@ def _contradict(
     successor: Memory | None = None,
     line: Message | None = None,
 ) -> None:
+    if memory.contradicted_at and memory.contradicted_at < at:
+        # Taking the earlier line back must no longer revive it.
+        memory.ended_by = None
     memory.contradicted_at = max(memory.contradicted_at or at, at)
     memory.observations.filter(said_at__lte=at).update(superseded=True)
     if memory.said_at <= at and memory.status == Memory.Status.CURRENT:
@@ -153,6 +155,7 @@ def _observe(memory: Memory, statement: Statement, rivals: Sequence[Memory]) -> 
         memory.make_current()
     elif latest and memory.said_at < latest.said_at:
         memory.status, memory.reason, memory.replaced_by = Memory.Status.REPLACED, _reason(fact_of(latest)), latest
+        memory.ended_by = None
     # A later wording can show that it is sensitive, or what it is, but not overrule the person's own choice of `other`.
     category = statement.fact.category if statement.fact.sure else memory.category
     if category == Category.SENSITIVE or (category != memory.category == Category.OTHER and not _was_typed(memory)):

@@ -14,6 +14,7 @@ from companions.conversations.search import open_index
 from companions.conversations.sessions import GAP
 from companions.language.encoder import Encoder, get_encoder
 from companions.language.facts.implied import NEAR, News, are_ended, can_end
+from companions.language.reader.reading import can_weigh_bearings
 from companions.memories.planning import Ending, Known
 from memory_admin.work.earlier_evidence import changes_told_after
 
@@ -33,7 +34,7 @@ class Endings:
     def __call__(self, known: Sequence[Known]) -> list[Ending]:
         encoder = get_encoder(settings.ENCODER)
         standing = [one for one in known if one.current and not one.dates.expires_at and can_end(one.fact)]
-        if not (encoder and standing):
+        if not (encoder and standing and can_weigh_bearings(encoder)):
             return []
         asked = [*self._by_new_lines(standing, encoder), *self._of_late_memories(standing, encoder)]
         ended = are_ended([(self._news_in(line), memory.fact) for memory, line in asked], encoder)

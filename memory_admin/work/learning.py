@@ -6,6 +6,7 @@ from functools import partial
 
 from django.conf import settings
 
+from collective.passes import review_if_promoted
 from companions.accounts.locking import Stale, unchanged
 from companions.accounts.models import Person
 from companions.conversations.earlier import in_context
@@ -167,11 +168,10 @@ def _write(
     habits, mentions = Habits(person), Mentions(person, plain)
     habits.hear(plain)
     further: list[Further] = [habits.statements] if habits.reports else []
-    weighs = can_weigh_bearings(get_encoder(settings.ENCODER))
-    if weighs and plain and (wanted or further or mentions.name_a_memory()):
+    if plain and can_weigh_bearings(get_encoder(settings.ENCODER)) and (wanted or further or mentions.name_a_memory()):
         further.append(mentions.statements)
     changes = [line for line in plain if line.tells_a_change]
-    ending = Endings(person, changes, [line for line, _ in read]) if weighs and (changes or wanted) else None
+    ending = Endings(person, changes, [line for line, _ in read]) if changes or wanted else None
     plan = plan_joins(person, wanted, learner.compare, then=further, ending=ending)
 
     with unchanged(person):
@@ -181,6 +181,8 @@ def _write(
         mark_changes(changes)
         joined = apply_joins(person, plan, get_encoder(settings.ENCODER))
         keep_out_of_collective(person, joined)
+        heard_again = {join.memory.pk for join in plan.joins if not join.memory.new}
+        review_if_promoted(person, [one.pk for one in joined if one.pk in heard_again and not one.to_review])
         if then:
             then(joined)
         withhold(person, giving_away)

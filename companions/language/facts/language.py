@@ -5,14 +5,15 @@ applied. They match whole words, and line breaks in them are ignored.
 
 A key of `sentences` reads `[their] relation [not] [past|ended|planned] [~ pattern]`. The first whose pattern fits the
 start of the value is used. `{}` stands for the value, and `{of}` for whom or what the claim is about. `{the}` and `{a}`
-stand for the value with that article, which is known only if the person used a word of `articles` before it. A list
-of sentences gives others to fall back on.
+stand for the value with that article, and `{as_said}` with the person's own. They are known only if the person put a
+word of `articles` before it, so a list of sentences gives others to fall back on.
 """
 
 import re
 from collections.abc import Set
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain
 
 from companions.language.concepts import phrases
 from companions.language.lexicon import NEVER
@@ -36,12 +37,14 @@ class Language:
     patterns: dict[str, re.Pattern[str]]
     articles: dict[str, dict[str, str]]
     sentences: dict[str, list[tuple[str, str]]]
+    sentence_words: frozenset[str]
+    """Those that we put around a value."""
     contractions: list[tuple[re.Pattern[str], str]]
 
     def sentence(self, name: str, value: str, articles: Set[str] = frozenset()) -> str:
         """The template, or "" if there is none. `articles` are those that are known for the value."""
         fitting = (text for start, text in self.sentences.get(name, ()) if re.match(start, fold(value)))
-        return next((text for text in fitting if articles >= set(re.findall(r"{(the|a)}", text))), "")
+        return next((text for text in fitting if articles >= set(re.findall(r"{(the|a|as_said)}", text))), "")
 
 
 @cache
@@ -72,6 +75,9 @@ def _load(code: str) -> Language:
         patterns={name: _whole_words(source.replace("\n", "")) for name, source in patterns.items()},
         articles={word: forms for words, forms in data["articles"].items() for word in words.split()},
         sentences=sentences,
+        sentence_words=frozenset(
+            word for _, text in chain(*sentences.values()) for word in re.findall(r"\w+", fold(text))
+        ),
         contractions=[(re.compile(source, re.IGNORECASE), text) for source, text in data["contractions"].items()],
     )
 

@@ -17,6 +17,7 @@ SURE_OF_CLAUSE = 0.5
 BETTER_THAN_NOTHING = 0.2
 
 _NAMES, _PLACES = ("name", "nickname", "reports_to"), ("home", "origin", "workplace", "visited", "stay")
+_INITIALS = 3
 _FIRST_WORD = re.compile(r"(\w+['’]|\w+(?= )) ?(?=\w)")
 
 
@@ -56,7 +57,7 @@ def own_clause(mark: Mark) -> str:
 def plain_sentence(mark: Mark) -> str:
     language = languages()[mark.language]
     about_someone = is_about_someone(mark)
-    if about_someone and fold(mark.of) in language.fillers and not _may_be_a_name(mark.of, language):
+    if about_someone and _names_nobody(mark.of, language):
         return ""
     name = " ".join([*(["their"] if about_someone else []), mark.relation, *({"not"} & mark.flags)])
     if mark.relation == "favourite" and (about_someone or not mark.of):
@@ -78,25 +79,37 @@ def plain_sentence(mark: Mark) -> str:
     return sentence[:1].upper() + sentence[1:]
 
 
-def _may_be_a_name(word: str, language: Language) -> bool:
-    """ "Will" may, and "My" or "she" may not."""
-    return word.istitle() and not Wording(word, language).match("first_person")
+def _names_nobody(of: str, language: Language) -> bool:
+    """Such as "my" or "she"."""
+    wording = Wording(of, language)
+    return len(wording.words) == 1 and bool(wording.match("first_person") or wording.match("speaker"))
 
 
 def _with_articles(value: str, word_before: str, language: Language) -> dict[str, str]:
     """The word that came before a noun tells its gender and number: "ma voiture" is "une voiture"."""
     own = _FIRST_WORD.match(value)
-    if own and fold(own[1]) in language.articles:
-        word_before, value = own[1], value[own.end() :]
-    return {form: article + value for form, article in language.articles.get(fold(word_before), {}).items()}
+    has_own = own and fold(own[1]) in language.articles
+    word, noun = (own[1], value[own.end() :]) if own and has_own else (word_before, value)
+    forms = {}
+    for form, article in language.articles.get(fold(word), {}).items():
+        forms[form] = article + noun
+        if article.strip() == fold(word):
+            forms[form] = forms["as_said"] = value if has_own else article + noun
+    return forms
 
 
 def _as_a_name(value: str, relation: str, language: Language) -> str:
-    """People type names without their capitals."""
+    """People type names without their capitals. "My manager" describes, and "nyc" would need all of them."""
     is_place = relation in _PLACES and [kind_of(key.key) for key in Wording(value, language).keys] == ["place"]
-    if not ((relation in _NAMES or is_place) and value.islower()):
+    describes = " " in value and fold(value.split()[0]) in language.fillers
+    is_name = relation in _NAMES or (is_place and len(value) > _INITIALS)
+    if describes or not (is_name and value.islower()):
         return value
-    return re.sub(r"\w+", lambda word: word[0] if fold(word[0]) in language.fillers else word[0].capitalize(), value)
+    return re.sub(
+        r"\w+",
+        lambda word: word[0] if word.start() and fold(word[0]) in language.fillers else word[0].capitalize(),
+        value,
+    )
 
 
 def is_about_someone(mark: Mark) -> bool:

@@ -1,7 +1,6 @@
 """The words by which another line would give a deleted memory away."""
 
 from collections import defaultdict
-from dataclasses import replace
 from functools import cache
 from itertools import pairwise
 
@@ -25,9 +24,7 @@ def telltales(fact: Fact) -> list[frozenset[str]]:
     wording = Wording(text, languages().get(fact.frame.language))
     spans = [(key, _stems_of(key, wording, terms)) for key in wording.keys]
     # "Live in" and "allergic to" word the claim; the frame's keys are what it says.
-    # The rest of a built sentence is ours, and nobody said it.
-    frame = replace(fact.frame, keys=()) if fact.text == fact.frame.plain else fact.frame
-    said = [(key, own) for key, own in spans if own and _is_said(key, wording, frame)]
+    said = [(key, own) for key, own in spans if own and _is_said(key, wording, fact)]
     sets = [own for key, own in said if _stands_out(key, own, wording, fact.frame)]
     sets += [one for key, own in said if own in sets for one in _translations(key, _LONG_ENOUGH)]
     sets += [one | other for (a, _), (b, _) in pairwise(said) for one in _translations(a) for other in _translations(b)]
@@ -44,8 +41,11 @@ def _stems_of(key: Key, wording: Wording, terms: list[Term]) -> frozenset[str]:
     return frozenset(term.stem for term in terms if term.start < end and start < term.end)
 
 
-def _is_said(key: Key, wording: Wording, frame: Frame) -> bool:
-    known = key.key in frame.all_keys or wording.spelt(key) in frame.all_keys
+def _is_said(key: Key, wording: Wording, fact: Fact) -> bool:
+    frame, word = fact.frame, wording.spelt(key)
+    is_ours = fact.text == frame.plain and word in wording.language.sentence_words
+    keys = [one for claim in frame.claims for one in claim.keys] if is_ours else frame.all_keys
+    known = key.key in keys or word in keys
     return known or key.is_name or not frame.claims or kind_of(key.key) in PRIVATE_KINDS
 
 

@@ -1,8 +1,12 @@
 """A line that ends a memory without denying it. The reader's verdict is pinned, so that the rules around it show."""
 
 from datetime import timedelta
+from importlib import import_module
+from types import SimpleNamespace
 
 import pytest
+from django.apps import apps
+from django.db import connection
 from django.urls import reverse
 
 from companions.language.facts import extraction, implied
@@ -88,6 +92,25 @@ def test_marking_another_line_of_the_same_instant_as_a_story_does_not(me, asked)
     me.say("marcus", "Once upon a time", day(5), "tale")
     me.call("PUT", "/conversations/tale/fiction", {"fiction": True})
     assert ended(me) == [STATED]
+
+
+def test_nor_does_it_if_the_memory_was_contradicted_since(me):
+    me.say("lena", "I live in Graz.", day(0))
+    me.talk("lena", "tale", ("lena", "You live in Graz."), ("user", "No, that's wrong."), at=day(1))
+    assert ended(me) == ["I live in Graz."]
+    me.say("lena", "I live in Linz.", day(2))
+    me.call("PUT", "/conversations/tale/fiction", {"fiction": True})
+    assert me.texts() == ["I live in Linz"]
+
+
+def test_an_upgrade_finds_the_line_by_its_time(me, asked):
+    me.say("lena", STATED, day(0))
+    me.say("lena", ENDING, day(5))
+    me.say("lena", "Anyway, good night", day(5))
+    me.person.memories.update(ended_by=None)
+    migration = import_module("companions.memories.migrations.0003_ending_lines")
+    migration.link_ending_lines(apps, SimpleNamespace(connection=connection))
+    assert me.person.memories.get(text=STATED).ended_by.text == ENDING
 
 
 @pytest.mark.parametrize("revive", ["by hand", "in chat"])

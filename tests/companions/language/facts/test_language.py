@@ -10,6 +10,7 @@ from companions.language.facts.relations import YES_OR_NO
 from companions.language.facts.wording import Wording
 from companions.language.reader.heads import Mark
 from companions.language.reader.labels import FLAGS, RELATIONS
+from companions.language.terms import stems
 from companions.language.words import tables
 
 
@@ -31,6 +32,10 @@ def test_every_language_has_every_pattern():
         (Mark("Odile", "name", of="ta tante", language="fr"), "Ma tante s'appelle Odile"),
         (Mark("Graz", "home", frozenset({"not"})), ""),
         (Mark("Graz", "home", of="My"), ""),
+        (Mark("Graz", "home", of="She"), ""),
+        (Mark("Graz", "home", of="your parents"), "My parents live in Graz"),
+        (Mark("Graz", "home", of="tus padres", language="es"), "Mis padres viven en Graz"),
+        (Mark("Graz", "home", of="tes parents", language="fr"), "Mes parents habitent à Graz"),
         (Mark("Graz", "home", of="elle", language="fr"), ""),
         (Mark("Graz", "home", of="Will"), "Will lives in Graz"),
     ],
@@ -62,6 +67,11 @@ def test_the_words_around_a_value_give_no_deleted_memory_away(code):
         if relation in RELATIONS and relation not in YES_OR_NO:
             mark = Mark("qwx", relation, frozenset(flags), language=code)
             assert all("qwx" in words for words in telltales(fact_from(plain_sentence(mark), [mark], 1))), mark
+
+
+@pytest.mark.parametrize("mark", [Mark("an adopted son", "kin"), Mark("Graz", "home", of="my adopted son")])
+def test_the_persons_own_words_in_a_built_sentence_do(mark):
+    assert frozenset(stems("adopted")) in telltales(fact_from(plain_sentence(mark), [mark], 1))
 
 
 @pytest.mark.parametrize(

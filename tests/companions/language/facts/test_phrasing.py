@@ -37,7 +37,18 @@ def test_a_built_sentence_fits_its_value(relation, value, expected):
 @pytest.mark.parametrize(
     ("language", "relation", "typed", "sentence"),
     [
-        ("en", "car", "washed my |octavia", "I drive an octavia"),
+        ("en", "car", "bought an |octavia", "I drive an octavia"),
+        ("en", "car", "we have |two vans", "My car: two vans"),
+        ("en", "lives_with", "with |my folks", "I live with my folks"),
+        ("en", "owns", "lost my |skis", "I have skis"),
+        ("en", "is", "as an |usher", "I'm an usher"),
+        ("es", "lives_with", "con una |prima", "Vivo con una prima"),
+        ("es", "likes", "viendo |El Internado", "Me gusta El Internado"),
+        ("es", "pet", "es un |akita", "Tengo un akita"),
+        ("fr", "likes", "vive mon |métier", "J'aime mon métier"),
+        ("fr", "project", "pour une |histoire", "Je travaille sur une histoire"),
+        ("fr", "car", "dans mon |auto", "Je conduis mon auto"),
+        ("fr", "trait", "toujours |peureuse", "Je suis peureuse"),
         ("en", "is", "as an |amputee", "I'm an amputee"),
         ("en", "does", "off to the |velodrome", "I'm into the velodrome"),
         ("es", "plays", "una partida del |tute", "Juego al tute"),
@@ -48,7 +59,7 @@ def test_a_built_sentence_fits_its_value(relation, value, expected):
         ("fr", "allergy", "attention aux |fraises", "Je suis allergique aux fraises"),
         ("fr", "allergy", "pas de |céleri", "Mon allergie : céleri"),
         ("fr", "likes", "rien ne vaut l’|opéra", "J'aime l'opéra"),
-        ("fr", "learning", "pour mon |ukulélé", "J'apprends l'ukulélé"),
+        ("fr", "learning", "cours d'|islandais", "J'apprends l'islandais"),
         ("fr", "plays", "je rentre du |handball", "Je pratique le handball"),
     ],
 )
@@ -63,6 +74,9 @@ def test_a_value_gets_its_article_from_the_line_or_a_sentence_that_needs_none(la
     ("relation", "value", "sentence"),
     [
         ("name", "anne-sophie", "My name is Anne-Sophie"),
+        ("name", "will", "My name is Will"),
+        ("reports_to", "the head of sales", "I report to the head of sales"),
+        ("home", "nyc", "I live in nyc"),
         ("name", "DeShawn", "My name is DeShawn"),
         ("home", "lisbon", "I live in Lisbon"),
         ("likes", "turkey", "I like turkey"),
