@@ -11,12 +11,12 @@ from training.reader.examples import Example, all_examples
 from training.reader.splicing import CHATTER, Splicer
 from training.reader.targets import Sample, claim_samples, doing_samples, news_samples, pair_samples
 
-FOR_TUNED = {"claims": 23, "news": 2, "written pair": 17, "real pair": 4, "implied pair": 3, "stray pair": 7}
+FOR_TUNED = {"claims": 28, "news": 2, "written pair": 17, "real pair": 4, "implied pair": 3, "stray pair": 7}
 FOR_WORDS = {"claims": 30, "news": 3}
 """The small network sees too few words at once to weigh a line against a fact."""
 FOR_DOINGS = {"doings": 1}
 WEIGHTS = {"real": 0.7, "picked": 0.8, "friends": 0.8, "decoys": 0.8, "answers": 0.8, "news": 1, "plain": 0.8}
-WEIGHTS |= {"lives": 1.3, "replies": 1.3, "asides": 1.3, "endings": 1.3, "requests": 0.7}
+WEIGHTS |= {"lives": 1.3, "replies": 1.3, "asides": 1.3, "endings": 1.3, "requests": 2}
 TIDY = 0.5
 """The weight of a line of any other kind. Those are soon learnt."""
 

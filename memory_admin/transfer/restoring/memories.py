@@ -190,7 +190,7 @@ def _take_contradiction(memory: Memory, row: rows.Memory) -> None:
 
 def _ending_line(memory: Memory, row: rows.Memory) -> Message | None:
     """Found by its time too, as sources are."""
-    if not (row.ended_by and row.status == Memory.Status.REPLACED):
+    if not (row.ended_by and row.contradicted_at and row.status == Memory.Status.REPLACED):
         return None
     return Message.objects.filter(person=memory.person_id, client_id=row.ended_by, at=row.contradicted_at).first()
 
