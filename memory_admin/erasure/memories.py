@@ -130,8 +130,7 @@ def remove_memories(person: Person, memory_ids: Collection[int]) -> None:
 
 def withdraw_from_collective(person: Person, memory_ids: Collection[int]) -> None:
     """The memories stay, and their words leave the collective layer as if they had been deleted. Under the lock."""
-    facts = person.facts.filter(Among("memory_id", memory_ids))
-    if memory_ids and facts.exists():
+    if memory_ids and (facts := person.facts.filter(Among("memory_id", memory_ids))).exists():
         with erasing(person):
             erase_from_profiles(person, memory_ids)
             facts.update(memory=None)

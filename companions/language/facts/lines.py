@@ -1,6 +1,7 @@
 """A line as it is read: with the lines before it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from companions.language.facts.claims import LONGEST_READ
 from companions.language.reader.passages import Turn
@@ -23,7 +24,7 @@ class Line:
     def answers(self) -> bool:
         return bool(self.before) and not self.before[-1].own and "?" in self.before[-1].text
 
-    @property
+    @cached_property
     def holds_secret(self) -> bool:
         """A bare word is a secret if it answers a request for one."""
         before = sentences(self.before[-1].text[-400:]) if self.before else []
