@@ -28,8 +28,10 @@ _SENTENCE_ENDS = ".!?…\n"
 
 
 def can_be_mentioned(fact: Fact) -> bool:
-    """A number or a wish about replies turns up in too many other senses."""
+    """A number or a wish about replies turns up in too many other senses, and to name a thing is not to want it."""
     claim = fact.frame.main
+    if claim.attribute == "wants":
+        return False
     has_words = any(not key.isdigit() for key in claim.value) and bool(fact.frame.plain)
     return has_words and len(fact.frame.claims) == 1 and (claim.subject, claim.time) == (SELF, "now")
 

@@ -13,7 +13,7 @@ from companions.language.facts.claims import LONGEST_READ
 from companions.language.facts.language import Language, languages
 from companions.language.facts.lines import Line
 from companions.language.facts.phrasing import BETTER_THAN_NOTHING, SURE_OF_CLAUSE, own_clause, plain_sentence
-from companions.language.facts.relations import KIND_OF_VALUE, USUAL_KIND, YES_OR_NO, agreeing_odds
+from companions.language.facts.relations import KIND_OF_VALUE, ONE_VALUE, USUAL_KIND, YES_OR_NO, agreeing_odds
 from companions.language.facts.voice import own_words
 from companions.language.facts.wording import Wording
 from companions.language.guessing import guess_language
@@ -27,9 +27,9 @@ WEIGHTS = Path(__file__).with_name("weighing.json")
 """What each sign counts for, with each network. `python -m training.reader.calibrate` writes it."""
 
 _NEVER_CERTAIN = 0.002
-_HANDICAP = {"as likes": 1.0, "bare name": 0.7, "another number": 0.7}
+_HANDICAP = {"as likes": 1.0, "bare name": 0.7, "another number": 0.7, "as event": -0.4}
 """Not every error costs the same. Little is lost with a liking that was voiced in passing, and a wrong name, age or
-home is in every context."""
+home is in every context. A wrong plan expires, and a missed one is not said again."""
 _CLEAR_CLAUSE, _CLEAR_RELATION = 0.6, 0.55
 _ANY_DAY, _LONGEST_STAY = datetime(2100, 6, 15, 12, tzinfo=UTC), timedelta(days=180)
 _ARTICLE, _USUAL_WORDS = 3, 3
@@ -133,7 +133,11 @@ def _logit(odds: float) -> float:
 
 def may_displace(mark: Mark) -> bool:
     """Of a weighed mark: its relation is clear enough for it to take the place of another memory."""
-    agreeing = agreeing_odds(mark.relation_odds or {mark.relation: 1.0}, mark.relation)
+    odds = dict(mark.relation_odds or {mark.relation: 1.0})
+    if mark.relation in ONE_VALUE:
+        # What may be just another belonging takes the place of no car or phone.
+        odds.pop("owns", None)
+    agreeing = agreeing_odds(odds, mark.relation)
     return mark.time == "ended" or agreeing >= _CLEAR_RELATION
 
 

@@ -34,7 +34,7 @@ class Network(Protocol):
 
 
 class TunedNetwork:
-    version, sure = 6, 0.4
+    version, sure = 7, 0.4
 
     def __init__(self, name: str, folder: Path) -> None:
         self._transformer = Transformer(folder)

@@ -11,7 +11,7 @@ from companions.language.reader.heads import Mark
 from companions.language.reader.networks import Network, network_beside, word_network
 from companions.language.reader.passages import Passage
 
-WORTH_READING, MAY_BE_NEWS = 0.03, 0.05
+WORTH_READING, MAY_BE_NEWS = 0.02, 0.05
 """Sentences in which the small network gives no word these odds of being a value, or news, are spared the large one."""
 _LOOKS_PLAIN, _DOUBTED, _WHOLE_CLAUSE = 0.7, 0.5, 0.95
 _SMALL_SAY = 0.35

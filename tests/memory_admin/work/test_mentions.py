@@ -23,6 +23,12 @@ def test_a_mention_of_someone_else_a_question_or_a_denial_is_none(me, text):
     assert me.facts() == []
 
 
+def test_naming_a_thing_does_not_show_that_one_wants_it(me):
+    me.say("lena", "My dream is to be a pilot", day(0))
+    me.say("marcus", "our pilot told me I had to stay in my seat", day(1))
+    assert me.memory("pilot") and me.facts() == []
+
+
 def test_an_earlier_line_that_was_off_the_record_is_no_witness(me):
     me.call("PUT", "", {"memory_enabled": False})
     me.say("marcus", MENTIONED, day(0))
