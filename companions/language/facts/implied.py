@@ -19,7 +19,7 @@ from companions.language.terms import stems
 FACTS_A_CHANGE = 12
 NEAR = 0.2
 """Below this cosine, the reader is more often wrong than right when it sees an ending."""
-SURE_OF_ENDING = 0.75
+SURE_OF_ENDING = 0.85
 
 # An allergy, a name or a taste ends only when the person says so.
 _PASSING = frozenset({
