@@ -156,12 +156,9 @@ def _honour(person: Person, line: Message, kind: str, known: list[int], learnt: 
     elif known:
         # An old line that arrives late asks nothing about what was said since.
         known = list(person.memories.filter(pk__in=known, said_at__lte=at).values_list("pk", flat=True))
-        why = (
-            {"reason": Memory.Reason.ENDED, "ended_by": line}
-            if kind == "wrong"
-            else {"reason": Memory.Reason.FORGOTTEN}
-        )
-        change_memories(person, known, status=Memory.Status.REPLACED, contradicted_at=at, to_review=True, **why)
+        reason, ended_by = (Memory.Reason.ENDED, line) if kind == "wrong" else (Memory.Reason.FORGOTTEN, None)
+        replaced = {"status": Memory.Status.REPLACED, "reason": reason, "ended_by": ended_by, "contradicted_at": at}
+        change_memories(person, known, **replaced, to_review=True)
         Observation.objects.filter(memory__in=known).update(superseded=True)
     if kind in Kind.values:
         withdraw_from_collective(person, known)

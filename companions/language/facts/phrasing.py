@@ -66,13 +66,10 @@ def plain_sentence(mark: Mark) -> str:
     value = " ".join(mark.value.split())
     forms = _with_articles(value, mark.word_before, language)
     template = time and language.sentence(f"{name} {time}", value, forms.keys())
-    if (
-        not template
-        and (template := language.sentence(name, value, forms.keys()))
-        and time
-        and mark.relation != "visited"
-    ):
-        template += language.sentence(time, "")
+    if not template:
+        template = language.sentence(name, value, forms.keys())
+        if template and time and mark.relation != "visited":
+            template += language.sentence(time, "")
     of = as_owned(mark.of, language) if about_someone else mark.of
     written = _as_a_name(value, mark.relation, language)
     sentence = _contracted(template.format(written, of=" ".join(of.split()), **forms), language)

@@ -141,10 +141,9 @@ def _row(one: Any, names: dict[int, str]) -> dict[str, Any]:
 def _ending_words(one: Memory) -> str:
     if one.replaced_by:
         return one.replaced_by.text
-    # A withheld line may hold the words of a deleted memory.
-    return (
-        shorten(without_context(one.ended_by.text), ENDING_LINE) if one.ended_by and not one.ended_by.withheld else ""
-    )
+    if one.ended_by is None or one.ended_by.withheld:
+        return ""  # A withheld line may hold the words of a deleted memory.
+    return shorten(without_context(one.ended_by.text), ENDING_LINE)
 
 
 def _collective(person: Person, names: dict[int, str]) -> dict[str, Any]:
