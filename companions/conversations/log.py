@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 from companions.accounts.locking import raise_counter
 from companions.accounts.models import Person
 from companions.accounts.validation import check_id, check_metadata, check_text, check_time
+from companions.batches import Among
 from companions.conversations.cast import cast_key
 from companions.conversations.models import Companion, Conversation, Message
 from companions.conversations.off_record import OffRecordWords
@@ -168,6 +169,12 @@ def _repeats_off_record(thread: Conversation | None, fresh: dict[str, Line]) -> 
 def _is_evidence(line: Line) -> bool:
     own_words = line.role == Message.Role.USER and line.kind == Message.Kind.UTTERANCE
     return own_words and line.learn and not line.off_record and not line.withheld
+
+
+def mark_changes(lines: Sequence[Message]) -> None:
+    """So that they are found again for an older memory that arrives later. Under the lock."""
+    if lines:
+        Message.objects.filter(Among("pk", [line.pk for line in lines])).update(tells_a_change=True)
 
 
 def open_conversation(

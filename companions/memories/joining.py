@@ -45,7 +45,7 @@ def apply_joins(person: Person, plan: Plan, encoder: Encoder | None) -> list[Mem
     for ending in plan.endings:
         assert ending.memory.pk, "a new one was saved above"
         ended = person.memories.get(pk=ending.memory.pk)
-        _contradict(ended, ending.at(), revision, Memory.Reason.ENDED, line=ending.line)
+        _contradict(ended, ending.line.said_at, revision, Memory.Reason.ENDED, line=ending.line)
     return joined
 
 

@@ -76,9 +76,6 @@ class Ending(NamedTuple):
     memory: Known
     line: Message
 
-    def at(self) -> datetime:
-        return self.line.said_at
-
 
 Further = Callable[[Sequence[Known]], Iterable[Statement]]
 

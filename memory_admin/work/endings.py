@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from functools import cache
+from itertools import compress
 
 from django.conf import settings
 
 from companions.accounts.models import Person
-from companions.batches import Among
 from companions.conversations.earlier import in_context
 from companions.conversations.models import Message
 from companions.conversations.search import open_index
@@ -38,9 +38,7 @@ class Endings:
             return []
         asked = [*self._by_new_lines(standing, encoder), *self._of_late_memories(standing, encoder)]
         ended = are_ended([(self._news_in(line), memory.fact) for memory, line in asked], encoder)
-        latest_first = sorted(
-            (one for one, is_so in zip(asked, ended, strict=True) if is_so), key=Ending.at, reverse=True
-        )
+        latest_first = sorted(compress(asked, ended), key=lambda one: one.line.said_at, reverse=True)
         return list({one.memory: one for one in latest_first}.values())
 
     def _by_new_lines(self, standing: Sequence[Known], encoder: Encoder) -> Iterator[Ending]:
@@ -63,12 +61,6 @@ class Endings:
                 near = sorted((line for line in later if nearness[line] >= NEAR), key=lambda line: -nearness[line])
                 asked += [Ending(one, line) for line in near[:CHANGES_A_MEMORY]]
         return asked
-
-
-def mark_changes(lines: Sequence[Message]) -> None:
-    """So that they are found again for an older memory that arrives later. Under the lock."""
-    if lines:
-        Message.objects.filter(Among("pk", [line.pk for line in lines])).update(tells_a_change=True)
 
 
 def _may_end(line: Message, memory: Known) -> bool:

@@ -10,6 +10,7 @@ from collective.passes import review_if_promoted
 from companions.accounts.locking import Stale, unchanged
 from companions.accounts.models import Person
 from companions.conversations.earlier import in_context
+from companions.conversations.log import mark_changes
 from companions.conversations.models import Message, Session
 from companions.conversations.pending import first_pending
 from companions.language.encoder import get_encoder
@@ -30,7 +31,7 @@ from companions.memories.tombstones import DeletedFacts
 from memory_admin.erasure.lines import change_lines, withhold
 from memory_admin.erasure.memories import keep_out_of_collective
 from memory_admin.queue.llm import model_for_work
-from memory_admin.work.endings import Endings, mark_changes
+from memory_admin.work.endings import Endings
 from memory_admin.work.habits import Habits
 from memory_admin.work.mentions import Mentions
 from memory_admin.work.requests import RequestKeeper

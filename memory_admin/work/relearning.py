@@ -10,6 +10,7 @@ from django.db.models import Exists, Min, OuterRef, Q, QuerySet
 from companions.accounts.locking import unchanged
 from companions.accounts.models import Person
 from companions.batches import in_batches
+from companions.conversations.log import mark_changes
 from companions.conversations.models import Companion, Message
 from companions.language.encoder import get_encoder
 from companions.language.facts import Fact, Verdict, judge
@@ -22,7 +23,7 @@ from companions.memories.tombstones import DeletedFacts
 from memory_admin.erasure import discard_memories
 from memory_admin.erasure.memories import keep_out_of_collective
 from memory_admin.queue.jobs import request_work
-from memory_admin.work.endings import Endings, mark_changes
+from memory_admin.work.endings import Endings
 from memory_admin.work.habits import Habits
 from memory_admin.work.learning import BATCH, Learner
 from memory_admin.work.requests import NOT_LEARNT

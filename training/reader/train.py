@@ -100,8 +100,10 @@ def main() -> None:
     network = WordNetwork() if options.words or options.doings else TunedEncoder(base)
     heads = Heads(network.width)
     weights = network.exported() | heads.state_dict(prefix="heads.")
-    for name, value in weights.items() if options.resume else ():
-        value.data.copy_(torch.from_numpy(Weights(options.resume)[name]))
+    if options.resume:
+        earlier = Weights(options.resume)
+        for name, value in weights.items():
+            value.data.copy_(torch.from_numpy(earlier[name]))
     shares, size, minutes, output = RUNS["doings" if options.doings else "words" if options.words else "tuned"]
     trainer = Trainer(network, heads, rate=0.5 if options.resume else 1)
     trainer.run(iter(Batches(Mixture(shares).draw, base, size)), options.minutes or minutes)

@@ -48,7 +48,7 @@ class News:
 
     def nearest(self, facts: Sequence[Fact], encoder: Encoder) -> list[int]:
         """The positions of those that are worth asking about."""
-        if not (self.passage and facts):
+        if not self.passage:
             return []
         [vector] = encoder.encode([self.passage.typed(self.passage.first, len(self.passage.words) - 1)])
         words = set(stems(self._line.around))

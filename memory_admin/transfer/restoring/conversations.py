@@ -58,7 +58,7 @@ def _restore_run(account: Account, run: list[rows.Message], deleted: DeletedFact
     new = store_in_thread(person, job, Thread(thread.id, thread.title), members, lines, deleted)
     job.count("messages", len(new))
     telling = {message.id for message in run if message.tells_a_change}
-    person.messages.filter(pk__in=[line.pk for line in new if line.client_id in telling]).update(tells_a_change=True)
+    log.mark_changes([line for line in new if line.client_id in telling])
     if not person.memory_enabled:
         job.notice("off_record", len(new))
     if job.counts.get("conversations", 0) > conversations_before:

@@ -58,7 +58,8 @@ def test_any_claim_gives_a_sentence_that_keeps_its_value_and_its_polarity(relati
         for f in (flags - {"not"}, flags | {"not"})
     )
     assert not said or said != denied
-    assert not said or value.lower() in said.lower() or relation in YES_OR_NO
+    as_a_name = relation in ("name", "nickname", "reports_to") and value.lower() in said.lower()
+    assert not said or value in said or as_a_name or relation in YES_OR_NO
 
 
 @pytest.mark.parametrize("code", sorted(languages()))
